@@ -1,0 +1,4 @@
+/** @param {number} n */
+export function double(n) {
+  return 2 * n;
+}

@@ -1,0 +1,52 @@
+// The Go side of the benchmarks. Each file mirrors the gosched program of the same name.
+package main
+
+import (
+	"encoding/json"
+	"log"
+	"os"
+	"strconv"
+	"time"
+)
+
+type measurement struct {
+	Result    int     `json:"result"`
+	Ms        float64 `json:"ms,omitempty"`
+	SerialMs  float64 `json:"serialMs,omitempty"`
+	RSSGrowth int     `json:"rssGrowth,omitempty"`
+}
+
+var programs = map[string]func(size int) measurement{
+	"spawn":            timed(spawnAndJoin),
+	"ping-pong":        timed(rally),
+	"ping-pong-heap":   timed(rallyWithTallies),
+	"buffered-channel": timed(consume),
+	"skynet":           timed(skynet),
+	"fork-join":        measureForkJoin,
+	"parked-memory":    measureParked,
+}
+
+func timed(work func(size int) int) func(size int) measurement {
+	return func(size int) measurement {
+		start := time.Now()
+		result := work(size)
+		return measurement{Result: result, Ms: time.Since(start).Seconds() * 1000}
+	}
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		log.Fatal(err)
+	}
+	return value
+}
+
+func main() {
+	if len(os.Args) != 4 || programs[os.Args[1]] == nil {
+		log.Fatal("expected the arguments: <program> <warm-up size> <size>")
+	}
+	program := programs[os.Args[1]]
+	program(must(strconv.Atoi(os.Args[2])))
+	measured := program(must(strconv.Atoi(os.Args[3])))
+	must(os.Stdout.Write(append(must(json.Marshal(measured)), '\n')))
+}

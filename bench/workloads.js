@@ -1,0 +1,135 @@
+// The table of workloads. To add one, add an entry here and a program of that name for gosched and for each peer.
+//
+// A program gets `warmUp` and `size` as arguments, does its work once at each, and prints one line of JSON about the
+// second: `result`, which must equal `expected`, and whatever its figures read. Figures compare gosched with the first
+// of `peers`; the others serve the `note`.
+
+import { median } from "./harness/statistics.js";
+import { atMost, speedAtLeast, timeAtMost } from "./harness/targets.js";
+
+const milliseconds = { unit: "ms", read: ({ ms }) => ms };
+const microsecondsEach = { unit: "µs", read: ({ ms }, size) => (ms * 1e3) / size };
+const nanosecondsEach = { unit: "ns", read: ({ ms }, size) => (ms * 1e6) / size };
+const bytesEach = { unit: "B", read: ({ rssGrowth }, size) => rssGrowth / size };
+const idleCpu = { unit: "%", read: ({ idleCpuPercent }) => idleCpuPercent };
+
+const sumBelow = (n) => (n * (n - 1)) / 2;
+
+/** Sizes, and the result of adding up `factor * i` for each `i` below the size. */
+const summing = (size, factor = 1) => ({ warmUp: size / 10, size, expected: factor * sumBelow(size) });
+
+/** Each round trip adds one to the ball. */
+const rally = (size) => ({ warmUp: size / 10, size, expected: size });
+
+export const kernelTargets = { mean: timeAtMost(1.15), each: timeAtMost(1.6) };
+
+/** An export of common/kernels.js, a size that takes 100–300 ms, and the checksum that plain Node computes. */
+const kernels = [
+  ["dotProduct", 12_000, 289_866_096_000],
+  ["matrixMultiply", 420, 1_506_649_575],
+  ["sieve", 20_000_000, 1_270_607],
+  ["mandelbrot", 1300, 64_314_743],
+  ["nBody", 2_000_000, -2_044_599],
+  ["fib", 36, 14_930_352],
+  ["quicksort", 1_000_000, 1_977_505_579],
+  ["binaryTrees", 1200, 9_829_200],
+  ["stringScan", 800, -533_451_536],
+  ["wordCount", 80, 18_753_760],
+  ["arrayCallbacks", 12_000, 103_921_092_000],
+  ["forOf", 12_000, 44_152_176_000],
+  ["methodCalls", 70_000, 32_956_628_427],
+  ["collatz", 9, 96_784_560],
+  ["editDistance", 4500, 2338],
+  ["nQueens", 12, 14_200],
+];
+
+export const workloads = [
+  {
+    name: "spawn",
+    title: "Spawn and join 1M tasks in a goroutine",
+    peers: ["go"],
+    ...summing(1_000_000, 2),
+    figures: [{ metric: nanosecondsEach, target: speedAtLeast(2) }],
+  },
+  {
+    name: "spawn-from-main",
+    title: "Spawn and join 100k tasks from main",
+    peers: ["piscina"],
+    ...summing(100_000, 2),
+    figures: [{ metric: microsecondsEach, target: speedAtLeast(12) }],
+  },
+  {
+    name: "round-trip",
+    title: "One task at a time from main",
+    peers: ["piscina"],
+    ...summing(20_000, 2),
+    figures: [
+      { metric: microsecondsEach, target: speedAtLeast(2.5) },
+      { title: "CPU in the idle second after that", metric: idleCpu, target: atMost(0.2, idleCpu.unit) },
+    ],
+  },
+  {
+    name: "ping-pong",
+    title: "Unbuffered ping-pong, round trip",
+    peers: ["go"],
+    ...rally(1_000_000),
+    figures: [{ metric: nanosecondsEach, target: speedAtLeast(1.3) }],
+  },
+  {
+    name: "ping-pong-heap",
+    title: "Ping-pong, each side holding a Map",
+    peers: ["go"],
+    ...rally(1_000_000),
+    // The ball, and both sides' tallies of their hits.
+    expected: 3_000_000,
+    figures: [{ metric: nanosecondsEach, target: timeAtMost(3) }],
+  },
+  {
+    name: "buffered-channel",
+    title: "Numbers through a channel of 128",
+    peers: ["go"],
+    ...summing(5_000_000),
+    figures: [{ metric: nanosecondsEach, target: speedAtLeast(0.75) }],
+  },
+  {
+    name: "skynet",
+    title: "Skynet: a tree of 1M goroutines",
+    peers: ["go"],
+    ...summing(1_000_000),
+    figures: [{ metric: milliseconds, target: speedAtLeast(2) }],
+  },
+  {
+    name: "fork-join",
+    title: "Fork-join fib(38) against serial",
+    peers: ["plain", "go"],
+    warmUp: 34,
+    size: 38,
+    expected: 39_088_169,
+    figures: [{ metric: milliseconds, target: speedAtLeast(1.6) }],
+    note(samples) {
+      const speedUps = samples.get("go")?.map(({ ms, serialMs }) => serialMs / ms);
+      const go = speedUps ? ` In Go it runs at ${median(speedUps).toFixed(2)}× the speed of serial Go.` : "";
+      return `The fork-join target is for 2 cores.${go}`;
+    },
+  },
+  {
+    name: "parked-memory",
+    title: "RSS per goroutine, 1M parked",
+    peers: ["go"],
+    // Enough to start the threads. More would leave freed memory for the measured goroutines to reuse.
+    warmUp: 1000,
+    size: 1_000_000,
+    expected: 1_000_000,
+    figures: [{ metric: bytesEach, target: atMost(400, bytesEach.unit) }],
+  },
+  ...kernels.map(([kernel, size, expected]) => ({
+    name: "kernels",
+    title: `Kernel ${kernel}`,
+    kernel,
+    peers: ["plain"],
+    warmUp: size,
+    size,
+    expected,
+    figures: [{ metric: milliseconds, target: kernelTargets.each }],
+  })),
+];
