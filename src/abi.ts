@@ -1,0 +1,81 @@
+/** The contract between compiled code and the runtime. Both sides import it, and nothing else of each other. */
+
+/** Every name that the compiler introduces starts with this. */
+export const PREFIX = "$g$";
+
+/** Read-only globals. V8 folds these into optimised code, also inside closures. */
+export const Global = {
+  /** Registers a compiled module. The only one that main-thread code uses. */
+  module: `${PREFIX}module`,
+  runtime: `${PREFIX}rt`,
+  /** A one-element view of this thread's preemption flag. */
+  flag: `${PREFIX}flag`,
+  /** Returned by a twin in place of a value: "save your frame and return this too". */
+  suspended: `${PREFIX}S`,
+  /** The key under which a function carries its twin. */
+  twinKey: `${PREFIX}T`,
+  /** The key that marks a snapshot. */
+  readOnlyKey: `${PREFIX}R`,
+  /** `call(f, self, ...args)`, without reading a property of `f`. */
+  call: `${PREFIX}call`,
+} as const;
+
+/** What the caller of a twin does with the result. */
+export const enum Use {
+  Value = 0,
+  Awaited = 1,
+  Discarded = 2,
+}
+
+/** A frame is an array: these fields, then the live locals. */
+export const enum FrameField {
+  Caller = 0,
+  Code = 1,
+  Point = 2,
+  Locals = 3,
+}
+
+/** A module-level variable that some function reads. */
+export interface BindingInfo {
+  name: string;
+  line: number;
+  /** For an import: its specifier, then the path from the namespace to the value. */
+  source?: string[];
+}
+
+/** The goroutine form of one function or class. */
+export interface UnitInfo {
+  name: string;
+  line: number;
+  /** Evaluates to a `UnitFactory`. Empty if the function cannot leave its class or enclosing function. */
+  text: string;
+  mappings: string;
+  /** Why the function cannot cross by itself. */
+  problem?: string;
+  /** The local variables it closes over. A boxed one is reached through a `{ v }` cell. */
+  captures: { name: string; boxed: boolean }[];
+  /** Indexes of the bindings it reads, its nested functions' included. */
+  bindings: number[];
+  /** Indexes of the units nested in it, at any depth. */
+  nested: number[];
+  isClass: boolean;
+  usesThis: boolean;
+  hasPrivateMembers: boolean;
+}
+
+export interface ModuleInfo {
+  bindings: BindingInfo[];
+  units: UnitInfo[];
+}
+
+/** Globals that keep no per-thread state and schedule no callbacks, so using them leaves a goroutine mobile. */
+export const STATELESS_GLOBALS: readonly string[] = `undefined NaN Infinity Object Function Array Number Boolean String
+  Symbol BigInt Math JSON Date RegExp Map Set WeakMap WeakSet WeakRef Reflect Proxy Intl Atomics Iterator ArrayBuffer
+  SharedArrayBuffer DataView Int8Array Uint8Array Uint8ClampedArray Int16Array Uint16Array Int32Array Uint32Array
+  Float16Array Float32Array Float64Array BigInt64Array BigUint64Array Error AggregateError EvalError RangeError
+  ReferenceError SyntaxError TypeError URIError parseInt parseFloat isNaN isFinite encodeURI decodeURI
+  encodeURIComponent decodeURIComponent structuredClone atob btoa Buffer URL URLSearchParams TextEncoder TextDecoder
+  DOMException console performance`.split(/\s+/);
+
+/** Array methods that take a callback and have a twin in the runtime. */
+export const ITERATION_METHODS = ["forEach", "map", "filter", "reduce", "some", "every", "find", "findIndex"] as const;

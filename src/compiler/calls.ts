@@ -1,0 +1,78 @@
+/** What can be told about a call, or about where a value comes from, by looking at it. */
+import type { Node } from "oxc-parser";
+import { ITERATION_METHODS, STATELESS_GLOBALS } from "../abi.ts";
+import type { Analysis, Callable } from "./model.ts";
+import {
+  type AnyFunctionNode,
+  chainRoot,
+  isClass,
+  isFunction,
+  mayNamePackage,
+  propertyName,
+  requiredSpecifier,
+} from "./syntax.ts";
+
+const stateless = new Set(STATELESS_GLOBALS);
+const MUTATING_METHOD =
+  /^(push|pop|shift|unshift|splice|sort|reverse|fill|copyWithin|add|delete|clear|set([A-Z]\w*)?|write\w*|swap\d+)$/;
+const MUTATING_FUNCTION =
+  /^(Object\.(assign|definePropert(y|ies)|setPrototypeOf)|Reflect\.(set|defineProperty|deleteProperty|setPrototypeOf))$/;
+const BORROWED_METHOD = /\.(\w+)\.(?:call|apply)$/;
+
+/** The name of the global that `node` is, or is a member of. */
+export function globalAtRoot(analysis: Analysis, node: Node): string | undefined {
+  const root = chainRoot(node);
+  return root.type === "Identifier" && analysis.globals.has(root) ? root.name : undefined;
+}
+
+export function isStateless(name: string | undefined): boolean {
+  return name !== undefined && stateless.has(name);
+}
+
+/** Whether `node` is, or is a member of, something that may belong to a package or to Node. */
+export function mayBeForeign(analysis: Analysis, node: Node, isCallee: boolean): boolean {
+  const global = globalAtRoot(analysis, node);
+  if (global === "globalThis") return isCallee;
+  if (global !== undefined) return !isStateless(global) && global !== "arguments" && global !== "require";
+  const variable = analysis.variables.get(chainRoot(node));
+  if (!variable?.isModuleLevel) return false;
+  const specifier =
+    variable.source?.[0] ?? (variable.initialiser && requiredSpecifier(chainRoot(variable.initialiser)));
+  return specifier !== undefined && mayNamePackage(specifier);
+}
+
+export function mutatesReceiver(callee: Node): boolean {
+  return MUTATING_METHOD.test(propertyName(callee) ?? "");
+}
+
+export function mutatesFirstArgument(analysis: Analysis, callee: Node): boolean {
+  if (!isStateless(globalAtRoot(analysis, callee))) return false;
+  const text = analysis.source.slice(callee.start, callee.end);
+  return MUTATING_FUNCTION.test(text) || MUTATING_METHOD.test(BORROWED_METHOD.exec(text)?.[1] ?? "");
+}
+
+/** Whether the callee certainly has no twin, or gains nothing from one. */
+export function isPlainCall(analysis: Analysis, call: Node): boolean {
+  if (call.type !== "CallExpression" && call.type !== "NewExpression") return false;
+  if (isStateless(globalAtRoot(analysis, call.callee))) return true;
+  const [callback] = call.arguments;
+  const isIteration = (ITERATION_METHODS as readonly unknown[]).includes(propertyName(call.callee));
+  return (
+    isIteration &&
+    callback !== undefined &&
+    isFunction(callback) &&
+    !gainsFromTwin(analysis, analysis.callables.get(callback) as Callable)
+  );
+}
+
+/** A leaf cannot be suspended, and runs fastest as it is. */
+export function gainsFromTwin(analysis: Analysis, callable: Callable): boolean {
+  if (isClass(callable.node) || callable.node.generator) return false;
+  const hasCall = callable.calls.some((call) => call.type === "CallExpression" && !isPlainCall(analysis, call));
+  return (callable.node as AnyFunctionNode).async || callable.hasLoop || hasCall || callable.nested.length > 0;
+}
+
+/** Without a loop, only recursion that branches can run for long: a single chain of calls overflows the stack. */
+export function needsEntrySafepoint(analysis: Analysis, callable: Callable): boolean {
+  return callable.calls.filter((call) => !isPlainCall(analysis, call)).length >= 2;
+}

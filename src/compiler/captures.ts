@@ -1,0 +1,148 @@
+/** The second pass: resolves each reference, and decides how closures get at what they capture. */
+import type { Node, Program } from "oxc-parser";
+import { type Analysis, type Callable, type Reference, Variable } from "./model.ts";
+import { ScopeFinder } from "./scopes.ts";
+import { contains, isClass, isFunction, mayNamePackage, propertyName, requiredSpecifier } from "./syntax.ts";
+
+export function analyse(program: Program, source: string, isCommonJs: boolean): Analysis {
+  const analysis: Analysis = {
+    source,
+    isCommonJs,
+    callables: new Map(),
+    scopes: new Map(),
+    variables: new Map(),
+    globals: new Set(),
+    globalNames: new Set(),
+    bindings: [],
+    bindingAt: new Map(),
+  };
+  const { references } = new ScopeFinder(analysis, program);
+  for (const reference of references) if (reference.isWrite) noteWrite(reference);
+  const bindingIndexes = new Map<string, number>();
+  for (const reference of references) resolve(analysis, reference, bindingIndexes);
+  return analysis;
+}
+
+function updateClauseOf(variable: Variable): Node | null | undefined {
+  const { node } = variable.scope;
+  return node.type === "ForStatement" ? node.update : undefined;
+}
+
+function noteWrite({ node, name, scope }: Reference): void {
+  const variable = scope.lookUp(name);
+  if (variable === undefined) return;
+  variable.isAssigned = true;
+  // A loop's update clause works on the next iteration's copy, which no closure has seen yet.
+  const isLoopStep = scope.owner === variable.scope.owner && contains(updateClauseOf(variable), node.start);
+  if (!isLoopStep && !variable.isConstant) variable.changesUnderClosures = true;
+}
+
+/** A function that names the variable which holds it means itself, and needs to capture nothing for that. */
+function asOwnName(analysis: Analysis, variable: Variable, position: number): Variable {
+  const { initialiser, isAssigned, kind } = variable;
+  if (isAssigned || !initialiser || !isFunction(initialiser) || !contains(initialiser, position)) return variable;
+  const callable = analysis.callables.get(initialiser) as Callable;
+  if ((kind !== "function" && kind !== "const") || callable.name !== variable.name) return variable;
+  const scope = analysis.scopes.get(initialiser) as NonNullable<Variable["scope"]>;
+  callable.self ??= new Variable(variable.name, "self", scope, variable.declaration);
+  return callable.self;
+}
+
+function resolve(analysis: Analysis, reference: Reference, bindingIndexes: Map<string, number>): void {
+  const { node, name, scope } = reference;
+  const found = scope.lookUp(name);
+  const variable = found && asOwnName(analysis, found, node.start);
+  if (variable !== undefined) analysis.variables.set(node, variable);
+  if (variable?.isModuleLevel || name === "import.meta") {
+    if (scope.owner !== undefined) addBinding(analysis, reference, variable, bindingIndexes);
+  } else if (variable === undefined) {
+    analysis.globals.add(node);
+    analysis.globalNames.add(name);
+  } else {
+    const { owner } = variable.scope;
+    if (variable.kind === "this" && owner) owner.usesThis = true;
+    if (owner !== scope.owner) addCapture(variable, scope.owner as Callable);
+    else if (owner && mayPrecedeDeclaration(variable, node.start)) owner.runsNatively = true;
+  }
+}
+
+/** Reading one member of a namespace must not drag in everything else that the module exports. */
+function readsOneMember(variable: Variable | undefined, isCallee: boolean): boolean {
+  if (variable === undefined) return true;
+  if (variable.source) return variable.source.length === 1 && !mayNamePackage(variable.source[0]);
+  if (isCallee) return false;
+  const specifier = variable.initialiser && requiredSpecifier(variable.initialiser);
+  const isWhole = variable.initialiser?.start === variable.declaration.end + " = ".length;
+  return specifier === undefined ? variable.declaration.type === "Program" : isWhole && !mayNamePackage(specifier);
+}
+
+function addBinding(
+  analysis: Analysis,
+  reference: Reference,
+  variable: Variable | undefined,
+  indexes: Map<string, number>,
+): void {
+  const member =
+    reference.member && readsOneMember(variable, reference.member.isCallee) ? reference.member.node : undefined;
+  const name = member ? `${reference.name}.${propertyName(member)}` : reference.name;
+  let index = indexes.get(name);
+  if (index === undefined) {
+    const position = (variable?.declaration ?? reference.node).start;
+    index = analysis.bindings.push({ name, position, variable: member ? undefined : variable }) - 1;
+    indexes.set(name, index);
+  }
+  analysis.bindingAt.set(member ?? reference.node, index);
+  for (let callable = reference.scope.owner; callable; callable = callable.parent) callable.bindings.add(index);
+}
+
+function isLexical(variable: Variable): boolean {
+  return variable.kind === "let" || variable.kind === "const" || variable.kind === "parameter";
+}
+
+function inOtherSwitchCase(variable: Variable, position: number): boolean {
+  const { node } = variable.scope;
+  if (node.type !== "SwitchStatement") return false;
+  return !node.cases.some((clause) => contains(clause, position) && contains(clause, variable.declaration.start));
+}
+
+/** A twin's variables have no temporal dead zone. */
+function mayPrecedeDeclaration(variable: Variable, position: number): boolean {
+  if (!isLexical(variable)) return false;
+  return (
+    position < variable.declaration.start ||
+    contains(variable.initialiser, position) ||
+    inOtherSwitchCase(variable, position)
+  );
+}
+
+function addCapture(variable: Variable, user: Callable): void {
+  let outermost = user;
+  for (
+    let callable: Callable | undefined = user;
+    callable && callable !== variable.scope.owner;
+    callable = callable.parent
+  ) {
+    callable.captures.add(variable);
+    outermost = callable;
+  }
+  if (variable.kind === "self" || variable.kind === "this") return;
+  const createdAt = (outermost.hoistedIn ?? outermost).node.start;
+  const isEarly = variable.kind !== "var" && (createdAt < variable.readyAt || inOtherSwitchCase(variable, createdAt));
+  if (isEarly && isLexical(variable)) variable.needsInitialisationCheck = true;
+  if (isEarly || variable.changesUnderClosures || contains(updateClauseOf(variable), createdAt))
+    variable.isBoxed = true;
+}
+
+/** Whether `this` may still be unusable when the closure is made: in a derived class's constructor. */
+export function capturesConstructorThis(callable: Callable): boolean {
+  return [...callable.captures].some(({ kind, scope }) => {
+    const home = scope.owner?.parent?.node;
+    return (
+      kind === "this" &&
+      scope.owner?.name === undefined &&
+      home !== undefined &&
+      isClass(home) &&
+      home.superClass !== null
+    );
+  });
+}

@@ -1,0 +1,82 @@
+/** One module in, one module out. No I/O. */
+import { type Program, parseSync } from "oxc-parser";
+import { transformSync } from "oxc-transform";
+import { type ModuleInfo, PREFIX } from "../abi.ts";
+import { analyse } from "./captures.ts";
+import { MainPrinter } from "./main-form.ts";
+import type { Analysis } from "./model.ts";
+import { mayNamePackage } from "./syntax.ts";
+import { Positions } from "./text.ts";
+import { describeUnit } from "./unit-form.ts";
+
+export type Format = "module" | "commonjs";
+
+export interface Source {
+  text: string;
+  /** Its extension selects the language. */
+  path: string;
+  url: string;
+  /** Undefined leaves it to the syntax. */
+  format: Format | undefined;
+}
+
+export interface Compiled {
+  /** Ends with an inline source map. */
+  code: string;
+  format: Format;
+}
+
+function failOn(errors: { severity: string; message: string; codeframe: string | null }[], path: string): void {
+  const error = errors.find(({ severity }) => severity === "Error");
+  if (error !== undefined) throw new SyntaxError(`${error.message} in ${path}\n${error.codeframe ?? ""}`);
+}
+
+function refuseReservedNames(analysis: Analysis, path: string): void {
+  for (const node of [...analysis.variables.keys(), ...analysis.globals]) {
+    if (node.type !== "Identifier" || !node.name.includes(PREFIX)) continue;
+    throw new SyntaxError(
+      `${path} uses the name ${node.name}, but gosched reserves names that contain ${PREFIX}. Rename it.`,
+    );
+  }
+}
+
+function describeModule(analysis: Analysis, positions: Positions): ModuleInfo {
+  return {
+    bindings: analysis.bindings.map(({ name, position, variable }) => ({
+      name,
+      line: positions.original(position)[0] + 1,
+      source: variable?.source && mayNamePackage(variable.source[0]) ? variable.source : undefined,
+    })),
+    units: [...analysis.callables.values()].map((unit) => describeUnit(analysis, unit, positions)),
+  };
+}
+
+export function compile({ text, path, url, format: declared }: Source): Compiled {
+  // JavaScript goes through this too, so later passes see one layout: every semicolon written, and no CRLF or BOM.
+  const stripped = transformSync(path, text, { sourcemap: true, sourceType: declared ?? "unambiguous" });
+  failOn(stripped.errors, path);
+  const parsed = parseSync(path, stripped.code, {
+    lang: "js",
+    sourceType: declared ?? "unambiguous",
+    preserveParens: false,
+  });
+  failOn(parsed.errors, path);
+  const program: Program = {
+    ...parsed.program,
+    hashbang: null,
+    start: parsed.program.hashbang?.end ?? 0,
+    end: stripped.code.length,
+  };
+  const format = declared ?? (program.sourceType === "module" ? "module" : "commonjs");
+
+  const analysis = analyse(program, stripped.code, format === "commonjs");
+  refuseReservedNames(analysis, path);
+  const positions = new Positions(stripped.code, { ...stripped.map, version: 3 } as ConstructorParameters<
+    typeof Positions
+  >[1]);
+  const { text: code, mappings } = positions.finish(
+    new MainPrinter(analysis).printModule(program, describeModule(analysis, positions)),
+  );
+  const map = Buffer.from(JSON.stringify({ version: 3, sources: [url], names: [], mappings })).toString("base64");
+  return { code: `${code}\n//# source${"MappingURL"}=data:application/json;base64,${map}\n`, format };
+}

@@ -1,0 +1,51 @@
+/** The module as main runs it: unchanged but for the tags, and for what it hands to the runtime. */
+import type { Node, Program } from "oxc-parser";
+import { Global, type ModuleInfo, PREFIX } from "../abi.ts";
+import type { Callable, Variable } from "./model.ts";
+import { Printer } from "./printer.ts";
+import { DEFAULT_EXPORT } from "./scopes.ts";
+import { mayNamePackage, requiredSpecifier } from "./syntax.ts";
+
+/** A hoisted function, because a circular import can call into this module before its first line has run. */
+const SELF = `${PREFIX}self`;
+
+export class MainPrinter extends Printer {
+  protected tagged(callable: Callable, expression: string): string {
+    const value = expression === DEFAULT_EXPORT ? `${SELF}().nameDefault(${expression})` : expression;
+    return `${SELF}().tag(${value}, ${callable.index}${callable.isSingleton ? "" : `, ${this.captureReader(callable)}`})`;
+  }
+
+  protected valueOf(variable: Variable): string {
+    return variable.kind === "this" ? "this" : variable.name;
+  }
+
+  override print(node: Node): string {
+    const specifier = this.analysis.isCommonJs ? requiredSpecifier(node) : undefined;
+    if (specifier === undefined || !mayNamePackage(specifier)) return super.print(node);
+    return `(${SELF}().require(${JSON.stringify(specifier)}, ${super.print(node)}))`;
+  }
+
+  printModule(program: Program, info: ModuleInfo): string {
+    const { isCommonJs, bindings } = this.analysis;
+    let imports = "";
+    const namespaces: string[] = [];
+    for (const statement of program.body) {
+      if (!("source" in statement) || !statement.source || !mayNamePackage(statement.source.value)) continue;
+      const name = `${PREFIX}import${namespaces.length}`;
+      imports += `import * as ${name} from ${this.slice(statement.source.start, statement.end)}\n`;
+      namespaces.push(`[${JSON.stringify(statement.source.value)}, ${name}]`);
+    }
+    return `${this.printBlock(program, `${SELF}();`)}
+${imports}var ${PREFIX}record;
+function ${SELF}() { return ${PREFIX}record ??= ${PREFIX}register(); }
+function ${PREFIX}register() {
+  return ${Global.module}({
+    location: ${isCommonJs ? "__filename" : "import.meta.url"},
+    resolve: (specifier) => ${isCommonJs ? "require" : "import.meta"}.resolve(specifier),
+    imports: () => [${namespaces}],
+    readers: () => [${bindings.map(({ name }) => `() => ${name}`)}],
+    info: () => ${JSON.stringify(JSON.stringify(info))},
+  });
+}`;
+  }
+}

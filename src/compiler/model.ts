@@ -1,0 +1,134 @@
+/** What analysis learns about a module. */
+import type { Class, Node } from "oxc-parser";
+import type { AnyFunctionNode } from "./syntax.ts";
+
+/** `self` is a function's or class's own name, seen from inside it. */
+export type VariableKind = "var" | "let" | "const" | "parameter" | "function" | "import" | "self" | "this";
+
+export class Variable {
+  readonly name: string;
+  readonly kind: VariableKind;
+  readonly scope: Scope;
+  readonly declaration: Node;
+  /** The source position from which it has its value. */
+  readyAt: number;
+  initialiser: Node | undefined;
+  /** For an import: the specifier, and then the export's name unless it is a namespace. */
+  source: string[] | undefined;
+  isAssigned = false;
+  /** Assigned at a time when a closure could see the change. */
+  changesUnderClosures = false;
+  /** Closures share it through a `{ v }` box. Otherwise each keeps its value. */
+  isBoxed = false;
+  /** A closure may run before the declaration has. */
+  needsInitialisationCheck = false;
+
+  constructor(name: string, kind: VariableKind, scope: Scope, declaration: Node) {
+    this.name = name;
+    this.kind = kind;
+    this.scope = scope;
+    this.declaration = declaration;
+    this.readyAt = declaration.end;
+  }
+
+  get isModuleLevel(): boolean {
+    return this.scope.parent === undefined && this.kind !== "this";
+  }
+
+  get isConstant(): boolean {
+    return this.kind === "const" || this.kind === "import" || this.kind === "self";
+  }
+}
+
+export class Scope {
+  readonly node: Node;
+  readonly parent: Scope | undefined;
+  /** Undefined at the top level of the module. */
+  readonly owner: Callable | undefined;
+  readonly holdsVars: boolean;
+  readonly variables: Map<string, Variable> = new Map();
+  /** Function declarations, which exist from the start of the scope. The last of each name wins. */
+  readonly hoisted: Map<string, Callable> = new Map();
+
+  constructor(node: Node, parent: Scope | undefined, owner: Callable | undefined, holdsVars: boolean) {
+    this.node = node;
+    this.parent = parent;
+    this.owner = owner;
+    this.holdsVars = holdsVars;
+  }
+
+  lookUp(name: string): Variable | undefined {
+    return this.variables.get(name) ?? this.parent?.lookUp(name);
+  }
+}
+
+/** A function or a class. */
+export class Callable {
+  readonly node: AnyFunctionNode | Class;
+  readonly parent: Callable | undefined;
+  readonly index: number;
+  /** Its `name` property. Undefined if that is computed, or if it is an accessor or constructor: those get no tag. */
+  name: string | undefined;
+  isMethod = false;
+  isStrict = false;
+  /** It is evaluated at most once. */
+  isTopLevel = false;
+  hoistedIn: Scope | undefined;
+  self: Variable | undefined;
+  thisVariable: Variable | undefined;
+  usesThis = false;
+  /** Why its text makes no sense away from where it stands. */
+  anchor: string | undefined;
+  /** Why it cannot be rebuilt on another thread, though it can be evaluated there afresh. */
+  obstacle: string | undefined;
+  /** It does something that a twin would get wrong. */
+  runsNatively = false;
+  hasLoop = false;
+  readonly calls: Node[] = [];
+  readonly nested: Callable[] = [];
+  readonly captures: Set<Variable> = new Set();
+  readonly bindings: Set<number> = new Set();
+
+  constructor(node: AnyFunctionNode | Class, parent: Callable | undefined, index: number) {
+    this.node = node;
+    this.parent = parent;
+    this.index = index;
+  }
+
+  get isSingleton(): boolean {
+    return this.isTopLevel && this.captures.size === 0;
+  }
+}
+
+/** A module-level value that functions read: a variable, or one member of a namespace. */
+export interface Binding {
+  /** Also the expression that reads it. */
+  name: string;
+  position: number;
+  variable: Variable | undefined;
+}
+
+export interface Reference {
+  node: Node;
+  name: string;
+  scope: Scope;
+  isWrite: boolean;
+  /** `node.name`, if that is all that is read. */
+  member?: { node: Node; isCallee: boolean };
+}
+
+export interface Analysis {
+  source: string;
+  isCommonJs: boolean;
+  callables: Map<Node, Callable>;
+  /** By the node that opens each. */
+  scopes: Map<Node, Scope>;
+  /** For each identifier or `this` that declares or names a variable. */
+  variables: Map<Node, Variable>;
+  /** Identifiers that name no variable of the module. */
+  globals: Set<Node>;
+  globalNames: Set<string>;
+  bindings: Binding[];
+  /** For each node inside a function that reads or writes a binding. */
+  bindingAt: Map<Node, number>;
+}

@@ -1,0 +1,142 @@
+/** Prints a syntax tree as its own source text, with a tag on each function and class. */
+import type { Class, Node } from "oxc-parser";
+import type { Analysis, Callable, Variable } from "./model.ts";
+import { DEFAULT_EXPORT } from "./scopes.ts";
+import { type AnyFunctionNode, childrenOf, isClass, isFunction, type NodeOf, staticKey, withName } from "./syntax.ts";
+import { at } from "./text.ts";
+
+export abstract class Printer {
+  protected readonly analysis: Analysis;
+
+  constructor(analysis: Analysis) {
+    this.analysis = analysis;
+  }
+
+  /** An expression that tags the value of `expression`, and evaluates to it. */
+  protected abstract tagged(callable: Callable, expression: string): string;
+
+  protected abstract valueOf(variable: Variable): string;
+
+  captureReader(callable: Callable): string {
+    return callable.captures.size === 0
+      ? "null"
+      : `() => [${[...callable.captures].map((variable) => this.valueOf(variable))}]`;
+  }
+
+  protected callableOf(node: Node): Callable {
+    return this.analysis.callables.get(node) as Callable;
+  }
+
+  protected slice(start: number, end: number): string {
+    return this.analysis.source.slice(start, end);
+  }
+
+  /** The node's text, with each child as `printChild` gives it. */
+  protected splice(node: Node, printChild: (child: Node) => string = (child) => this.print(child)): string {
+    let text = at(node.start);
+    let position = node.start;
+    for (const child of childrenOf(node)) {
+      // A shorthand property has two children in one place.
+      if (child.start < position) continue;
+      text += this.slice(position, child.start) + printChild(child);
+      position = child.end;
+    }
+    return text + this.slice(position, node.end);
+  }
+
+  print(node: Node): string {
+    if (isFunction(node)) return this.printFunction(node);
+    if (isClass(node)) return this.printClass(node);
+    switch (node.type) {
+      case "BlockStatement":
+      case "StaticBlock":
+        return this.printBlock(node, "");
+      case "Property":
+        return this.printProperty(node, (value) => this.print(value));
+      case "MethodDefinition":
+        return this.splice(node, (child) => (child === node.value ? this.printBare(node.value) : this.print(child)));
+      default:
+        return this.splice(node);
+    }
+  }
+
+  /** Tags for the function declarations of the scope that `node` opens. */
+  protected hoistedTags(node: Node): string {
+    const hoisted = this.analysis.scopes.get(node)?.hoisted ?? [];
+    return [...hoisted].map(([name, callable]) => `${this.tagged(callable, name)};`).join("");
+  }
+
+  /** Puts `prologue` and the hoisted tags after any directives. */
+  protected printBlock(node: Node & { body: Node[] }, prologue: string): string {
+    const first = node.body.find((statement) => !("directive" in statement && statement.directive));
+    const opening = prologue + this.hoistedTags(node);
+    return this.splice(node, (child) => (child === first ? opening : "") + this.print(child));
+  }
+
+  /** The function as it stands, with no tag of its own. */
+  protected printBare(node: AnyFunctionNode): string {
+    return this.splice(node);
+  }
+
+  protected printFunction(node: AnyFunctionNode): string {
+    const callable = this.callableOf(node);
+    const text = this.printBare(node);
+    if (node.type === "FunctionDeclaration") {
+      if (node.id === null) return text.replace(/function\s*\*?/, (keyword) => `${keyword} ${DEFAULT_EXPORT}`);
+      // A switch has no single place at which its scope starts.
+      return callable.hoistedIn?.node.type === "SwitchStatement"
+        ? `${text}${this.tagged(callable, node.id.name)};`
+        : text;
+    }
+    if (callable.name === undefined) return text;
+    return `(${this.tagged(callable, node.id || callable.name === "" ? text : withName(callable.name, text))})`;
+  }
+
+  protected printMethod(callable: Callable): string {
+    const node = callable.node as AnyFunctionNode;
+    const key = JSON.stringify(callable.name);
+    return `{ ${node.async ? "async " : ""}${node.generator ? "*" : ""}${key}${this.printBare(node)} }[${key}]`;
+  }
+
+  protected printProperty(node: NodeOf<"Property">, printValue: (value: Node) => string): string {
+    const key = this.slice(node.key.start, node.key.end);
+    if (node.shorthand) return `${key === "__proto__" ? '["__proto__"]' : key}: ${printValue(node.value)}`;
+    if (!node.method && node.kind === "init") {
+      return this.splice(node, (child) => (child === node.value ? printValue(child) : this.print(child)));
+    }
+    return this.printMethodProperty(node, key);
+  }
+
+  protected printMethodProperty(node: NodeOf<"Property">, key: string): string {
+    const callable = this.callableOf(node.value);
+    if (callable.name !== undefined && callable.anchor === undefined) {
+      return `${key}: ${this.tagged(callable, this.printMethod(callable))}`;
+    }
+    return this.splice(node, (child) =>
+      child === node.value ? this.printBare(child as AnyFunctionNode) : this.print(child),
+    );
+  }
+
+  /** A static block tags the class and its methods before any other static code can use them. */
+  protected printClass(node: Class, printPart: (part: Node) => string = (part) => this.print(part)): string {
+    const callable = this.callableOf(node);
+    const methods = new Map<string, Node>();
+    for (const element of node.body.body) {
+      if (element.type !== "MethodDefinition") continue;
+      methods.set(
+        `${element.static ? "this" : "this.prototype"}[${JSON.stringify(staticKey(element))}]`,
+        element.value,
+      );
+    }
+    let tags = "";
+    for (const [expression, value] of methods) {
+      const method = this.callableOf(value);
+      if (method.name !== undefined) tags += `${this.tagged(method, expression)};`;
+    }
+    // In the block `this` is the class, so a class that captures an outer `this` goes untagged.
+    if (![...callable.captures].some(({ kind }) => kind === "this")) tags += `${this.tagged(callable, "this")};`;
+    return this.splice(node, (child) =>
+      child === node.body ? this.splice(child, printPart).replace("{", () => `{ static { ${tags} }`) : printPart(child),
+    );
+  }
+}

@@ -1,0 +1,368 @@
+/** The first pass: finds scopes, declarations and references. `captures.ts` then connects them. */
+import type { Class, Node, Program } from "oxc-parser";
+import { PREFIX } from "../abi.ts";
+import { type Analysis, Callable, type Reference, Scope, Variable, type VariableKind } from "./model.ts";
+import {
+  type AnyFunctionNode,
+  childrenOf,
+  isClass,
+  isFunction,
+  isLoop,
+  type NodeOf,
+  propertyName,
+  staticKey,
+  visitPattern,
+} from "./syntax.ts";
+
+export const THIS: string = `${PREFIX}this`;
+export const DEFAULT_EXPORT: string = `${PREFIX}default`;
+const COMMONJS_VARIABLES = ["module", "exports", "__filename", "__dirname"];
+
+function hasUseStrict(body: Node | null): boolean {
+  if (body?.type !== "BlockStatement" && body?.type !== "Program") return false;
+  return body.body.some((statement) => "directive" in statement && statement.directive === "use strict");
+}
+
+function nameOf(target: Node | undefined): string {
+  return target?.type === "Identifier" ? target.name : "";
+}
+
+export class ScopeFinder {
+  readonly references: Reference[] = [];
+  private readonly analysis: Analysis;
+  private scope: Scope;
+  private loopDepth = 0;
+  private isStrict: boolean;
+
+  constructor(analysis: Analysis, program: Program) {
+    this.analysis = analysis;
+    this.isStrict = !analysis.isCommonJs || hasUseStrict(program);
+    this.scope = new Scope(program, undefined, undefined, true);
+    analysis.scopes.set(program, this.scope);
+    const origin = { ...program, end: 0 };
+    for (const name of analysis.isCommonJs ? COMMONJS_VARIABLES : []) this.addVariable(name, "var", this.scope, origin);
+    this.addVariable(THIS, "this", this.scope, origin);
+    this.visitAll(program.body);
+  }
+
+  private get callable(): Callable | undefined {
+    return this.scope.owner;
+  }
+
+  private within(node: Node, owner: Callable | undefined, holdsVars: boolean, visit: () => void): void {
+    const outer = this.scope;
+    this.scope = new Scope(node, outer, owner, holdsVars);
+    this.analysis.scopes.set(node, this.scope);
+    visit();
+    this.scope = outer;
+  }
+
+  private inBlock(node: Node, visit: () => void): void {
+    this.within(node, this.callable, false, visit);
+  }
+
+  private addVariable(name: string, kind: VariableKind, scope: Scope, declaration: Node): Variable {
+    const variable = new Variable(name, kind, scope, declaration);
+    scope.variables.set(name, variable);
+    return variable;
+  }
+
+  private declare(id: Node, kind: VariableKind): Variable {
+    const name = nameOf(id);
+    let scope = this.scope;
+    while (kind === "var" && !scope.holdsVars) scope = scope.parent as Scope;
+    // A function's body has a scope of its own, but a `var` there can name a parameter.
+    const outer =
+      scope.holdsVars && scope.parent?.owner === scope.owner ? scope.parent?.variables.get(name) : undefined;
+    const parameter = outer?.kind === "parameter" && (kind === "var" || kind === "function") ? outer : undefined;
+    const existing = scope.variables.get(name) ?? parameter;
+    if (existing !== undefined && kind === "function") existing.isAssigned = existing.changesUnderClosures = true;
+    const variable = existing ?? this.addVariable(name, kind, scope, id);
+    this.analysis.variables.set(id, variable);
+    return variable;
+  }
+
+  private declarePattern(pattern: Node, kind: VariableKind, readyAt: number, initialiser?: Node | null): void {
+    visitPattern(
+      pattern,
+      (id) => {
+        const variable = this.declare(id, kind);
+        variable.initialiser ??= initialiser ?? undefined;
+        if (kind !== "var") variable.readyAt = readyAt;
+        else if (initialiser) this.refer(id, true);
+      },
+      (value, target) => this.visit(value, nameOf(target)),
+    );
+  }
+
+  private refer(node: Node, isWrite: boolean, member?: Reference["member"]): void {
+    const name = node.type === "ThisExpression" ? THIS : node.type === "MetaProperty" ? "import.meta" : nameOf(node);
+    if (name === "arguments") this.anchorArrows("uses `arguments` of the function around it");
+    this.references.push({ node, name, scope: this.scope, isWrite, member });
+  }
+
+  /** Marks the arrow functions between here and the function or class that gives them their meaning. */
+  private anchorArrows(reason: string): Callable | undefined {
+    let callable = this.callable;
+    for (; callable?.node.type === "ArrowFunctionExpression"; callable = callable.parent) callable.anchor ??= reason;
+    if (callable !== undefined) callable.runsNatively = true;
+    return callable;
+  }
+
+  private anchorPrivate(name: string): void {
+    for (let callable = this.callable; callable !== undefined; callable = callable.parent) {
+      const { node } = callable;
+      if (isClass(node) && node.body.body.some((element) => "key" in element && staticKey(element) === `#${name}`))
+        return;
+      callable.anchor ??= `uses the private member #${name}`;
+    }
+  }
+
+  private visitAll(nodes: (Node | null | undefined)[]): void {
+    for (const node of nodes) if (node) this.visit(node);
+  }
+
+  private visitTarget(pattern: Node): void {
+    visitPattern(
+      pattern,
+      (target) => (target.type === "Identifier" ? this.refer(target, true) : this.visitAll(this.partsOfMember(target))),
+      (value, target) => this.visit(value, nameOf(target)),
+    );
+  }
+
+  private partsOfMember(node: Node): Node[] {
+    return propertyName(node) === undefined ? childrenOf(node) : [(node as NodeOf<"MemberExpression">).object];
+  }
+
+  private visitMember(node: NodeOf<"MemberExpression">, isCallee: boolean): void {
+    const { object } = node;
+    const isNamed = object.type === "Identifier" || (object.type === "MetaProperty" && object.meta.name === "import");
+    if (isNamed && propertyName(node) !== undefined && !node.optional) this.refer(object, false, { node, isCallee });
+    else this.visitAll(this.partsOfMember(node));
+  }
+
+  /** `name` is what an anonymous function here would be called; undefined if that is computed. */
+  private visit(node: Node, name: string | null = ""): void {
+    if (isFunction(node)) this.visitFunction(node, name ?? undefined, false);
+    else if (isClass(node)) this.visitClass(node, name ?? undefined);
+    else if (isLoop(node)) this.visitLoop(node);
+    else if (!this.visitDeclaration(node) && !this.visitExpression(node)) this.visitAll(childrenOf(node));
+  }
+
+  private visitDeclaration(node: Node): boolean {
+    switch (node.type) {
+      case "VariableDeclaration":
+        this.visitVariables(node);
+        return true;
+      case "ImportDeclaration":
+        for (const specifier of node.specifiers) {
+          const path = specifier.type === "ImportDefaultSpecifier" ? ["default"] : [];
+          if (specifier.type === "ImportSpecifier")
+            path.push(staticKey({ key: specifier.imported, computed: false }) as string);
+          this.declare(specifier.local, "import").source = [node.source.value, ...path];
+        }
+        return true;
+      case "ExportNamedDeclaration":
+        this.visitAll([node.declaration]);
+        return true;
+      case "ExportDefaultDeclaration":
+        this.visit(node.declaration, "default");
+        return true;
+      case "BlockStatement":
+        this.inBlock(node, () => this.visitAll(node.body));
+        return true;
+      case "SwitchStatement":
+        this.visit(node.discriminant);
+        this.inBlock(node, () => this.visitAll(node.cases));
+        return true;
+      case "CatchClause":
+        this.inBlock(node, () => {
+          if (node.param) this.declarePattern(node.param, "parameter", node.param.end);
+          this.visit(node.body);
+        });
+        return true;
+      case "LabeledStatement":
+        this.visit(node.body);
+        return true;
+      case "WithStatement":
+        this.refuseDynamicScope("uses `with`");
+        return false;
+      default:
+        return (
+          node.type === "BreakStatement" || node.type === "ContinueStatement" || node.type === "ExportAllDeclaration"
+        );
+    }
+  }
+
+  private visitVariables(node: NodeOf<"VariableDeclaration">, loopSource?: Node): void {
+    const isDisposed = node.kind.endsWith("using");
+    if (isDisposed && this.callable) this.callable.runsNatively = true;
+    for (const { id, init, end } of node.declarations) {
+      this.declarePattern(
+        id,
+        isDisposed ? "const" : (node.kind as VariableKind),
+        loopSource?.end ?? end,
+        init ?? loopSource,
+      );
+      if (init) this.visit(init, nameOf(id));
+    }
+  }
+
+  private visitExpression(node: Node): boolean {
+    switch (node.type) {
+      case "Identifier":
+      case "ThisExpression":
+        this.refer(node, false);
+        return true;
+      case "MetaProperty":
+        if (node.meta.name === "import") this.refer(node, false);
+        else this.anchorArrows("uses `new.target` of the function around it");
+        return true;
+      case "Super": {
+        const home = this.anchorArrows("uses `super`");
+        if (home !== undefined && !isClass(home.node)) home.anchor ??= "uses `super`";
+        return true;
+      }
+      case "PrivateIdentifier":
+        this.anchorPrivate(node.name);
+        return true;
+      case "MemberExpression":
+        this.visitMember(node, false);
+        return true;
+      case "CallExpression":
+        this.callable?.calls.push(node);
+        if (nameOf(node.callee) === "eval") this.refuseDynamicScope("calls `eval` directly");
+        if (node.callee.type === "MemberExpression") this.visitMember(node.callee, true);
+        else this.visit(node.callee);
+        this.visitAll(node.arguments);
+        return true;
+      case "NewExpression":
+        this.callable?.calls.push(node);
+        return false;
+      case "AwaitExpression":
+      case "YieldExpression":
+        if (this.callable && isClass(this.callable.node)) this.callable.anchor ??= "awaits in its definition";
+        return false;
+      case "AssignmentExpression":
+        this.visitTarget(node.left);
+        this.visit(node.right, ["=", "&&=", "||=", "??="].includes(node.operator) ? nameOf(node.left) : "");
+        return true;
+      case "UpdateExpression":
+        this.visitTarget(node.argument);
+        return true;
+      case "UnaryExpression":
+        if (node.operator !== "delete" || node.argument.type !== "MemberExpression") return false;
+        this.visitTarget(node.argument);
+        return true;
+      case "Property":
+        if (node.computed) this.visit(node.key);
+        if (node.method || node.kind !== "init")
+          this.visitMethod(node.value, node.kind === "init" ? staticKey(node) : undefined);
+        else this.visit(node.value, staticKey(node) ?? null);
+        return true;
+      default:
+        return false;
+    }
+  }
+
+  private refuseDynamicScope(reason: string): void {
+    for (let callable = this.callable; callable !== undefined; callable = callable.parent) callable.anchor ??= reason;
+  }
+
+  private visitLoop(node: Node): void {
+    if (this.callable) this.callable.hasLoop = true;
+    this.loopDepth++;
+    this.inBlock(node, () => {
+      if (node.type !== "ForInStatement" && node.type !== "ForOfStatement") {
+        this.visitAll(childrenOf(node));
+        return;
+      }
+      if (node.left.type === "VariableDeclaration") this.visitVariables(node.left, node.right);
+      else this.visitTarget(node.left);
+      this.visitAll([node.right, node.body]);
+    });
+    this.loopDepth--;
+  }
+
+  private addCallable(node: AnyFunctionNode | Class, name: string | undefined): Callable {
+    const callable = new Callable(node, this.callable, this.analysis.callables.size);
+    callable.name = node.id?.name ?? name;
+    callable.isStrict = this.isStrict || isClass(node) || hasUseStrict(node.body);
+    callable.isTopLevel = this.callable === undefined && this.loopDepth === 0;
+    this.analysis.callables.set(node, callable);
+    for (let outer = callable.parent; outer !== undefined; outer = outer.parent) outer.nested.push(callable);
+    return callable;
+  }
+
+  /** Visits inside `callable`, in a scope that holds its own name. */
+  private inside(callable: Callable, ownName: Node | null, visit: () => void): void {
+    const wasStrict = this.isStrict;
+    const outer = this.scope;
+    this.isStrict = callable.isStrict;
+    this.scope = new Scope(callable.node, outer, callable, false);
+    if (ownName) callable.self = this.addVariable(nameOf(ownName), "self", this.scope, ownName);
+    visit();
+    this.scope = outer;
+    this.isStrict = wasStrict;
+  }
+
+  private visitMethod(node: Node, name: string | undefined): Callable {
+    return this.visitFunction(
+      node as AnyFunctionNode,
+      name?.startsWith("#") || name === "__proto__" ? undefined : name,
+      true,
+    );
+  }
+
+  private visitFunction(node: AnyFunctionNode, name: string | undefined, isMethod: boolean): Callable {
+    const callable = this.addCallable(node, name);
+    callable.isMethod = isMethod;
+    if (node.type === "FunctionDeclaration") {
+      callable.hoistedIn = this.scope;
+      this.scope.hoisted.set(node.id?.name ?? DEFAULT_EXPORT, callable);
+      const variable = node.id && this.declare(node.id, "function");
+      if (variable?.kind === "function")
+        Object.assign(variable, { initialiser: node, readyAt: this.scope.node.start + 0.5 });
+    }
+    this.inside(callable, node.type === "FunctionExpression" ? node.id : null, () =>
+      this.within(node, callable, true, () => {
+        if (node.type !== "ArrowFunctionExpression")
+          callable.thisVariable = this.addVariable(THIS, "this", this.scope, node);
+        for (const parameter of node.params) this.declarePattern(parameter, "parameter", parameter.end);
+        const body = node.body as Node;
+        if (body.type === "BlockStatement") this.within(body, callable, true, () => this.visitAll(body.body));
+        else this.visit(body);
+      }),
+    );
+    return callable;
+  }
+
+  private visitClass(node: Class, name: string | undefined): void {
+    const callable = this.addCallable(node, name);
+    if (node.type === "ClassDeclaration" && node.id) this.declare(node.id, "let").readyAt = node.end;
+    this.inside(callable, node.id, () => {
+      this.visitAll([node.superClass]);
+      for (const element of node.body.body) {
+        if (!("key" in element) || !element.computed) continue;
+        this.visit(element.key);
+        if (!this.analysis.source.startsWith("Symbol.", element.key.start))
+          callable.obstacle = "has a computed member name";
+      }
+      this.inBlock(node.body, () => {
+        this.addVariable(THIS, "this", this.scope, node);
+        for (const element of node.body.body) this.visitClassElement(callable, element);
+      });
+    });
+  }
+
+  private visitClassElement(owner: Callable, element: Node): void {
+    if (element.type === "StaticBlock") {
+      this.within(element, owner, true, () => this.visitAll(element.body));
+    } else if (element.type === "MethodDefinition") {
+      this.visitMethod(element.value, element.kind === "method" ? staticKey(element) : undefined);
+    } else if (element.type === "PropertyDefinition") {
+      if (element.static && element.key.type === "PrivateIdentifier") owner.obstacle = "has a static #private field";
+      if (element.value) this.visit(element.value, staticKey(element) ?? null);
+    }
+  }
+}

@@ -1,0 +1,84 @@
+/**
+ * Generated code is built as plain strings, with marks for source positions and for a twin's locals. A mark starts
+ * with a lone surrogate, which decoded source text never holds.
+ */
+import { GenMapping, maybeAddSegment, toEncodedMap } from "@jridgewell/gen-mapping";
+import {
+  GREATEST_LOWER_BOUND,
+  LEAST_UPPER_BOUND,
+  originalPositionFor,
+  type SourceMapInput,
+  TraceMap,
+} from "@jridgewell/trace-mapping";
+
+const MARKS = /\u{d800}(\d+);|\u{d801}([^;]+);|\n/gu;
+const LOCALS = /\u{d801}([^;]+);/gu;
+
+export function at(position: number): string {
+  return `\ud800${position};`;
+}
+
+export function local(name: string): string {
+  return `\ud801${name};`;
+}
+
+/** Each is still marked. */
+export function localsIn(text: string): string[] {
+  return text.match(LOCALS) ?? [];
+}
+
+/** Leads from offsets in the stripped source back to the file that the user wrote. */
+export class Positions {
+  private readonly lineStarts: number[] = [0];
+  private readonly map: TraceMap;
+  private readonly known = new Map<number, [number, number]>();
+
+  constructor(stripped: string, map: SourceMapInput) {
+    for (const match of stripped.matchAll(/\n/g)) this.lineStarts.push(match.index + 1);
+    this.map = new TraceMap(map);
+  }
+
+  /** @returns A line and a column, both counted from 0. */
+  original(offset: number): [number, number] {
+    const position = this.known.get(offset) ?? this.trace(offset);
+    this.known.set(offset, position);
+    return position;
+  }
+
+  private trace(offset: number): [number, number] {
+    let line = 0;
+    for (let high = this.lineStarts.length; high - line > 1; ) {
+      const middle = (line + high) >> 1;
+      if (this.lineStarts[middle] <= offset) line = middle;
+      else high = middle;
+    }
+    for (const bias of [GREATEST_LOWER_BOUND, LEAST_UPPER_BOUND] as const) {
+      const found = originalPositionFor(this.map, { line: line + 1, column: offset - this.lineStarts[line], bias });
+      if (found.line !== null) return [found.line - 1, found.column];
+    }
+    return [0, 0];
+  }
+
+  /** Removes the marks, and turns the positions into source-map mappings. */
+  finish(marked: string): { text: string; mappings: string } {
+    const map = new GenMapping();
+    let line = 0;
+    // The offset in `marked` at which the column would be 0, had no mark been removed on this line.
+    let origin = 0;
+    const text = marked.replace(
+      MARKS,
+      (mark: string, position: string | undefined, name: string | undefined, offset: number) => {
+        if (mark === "\n") {
+          line++;
+          origin = offset + 1;
+          return mark;
+        }
+        if (position !== undefined)
+          maybeAddSegment(map, line, offset - origin, "source", ...this.original(Number(position)));
+        origin += mark.length - (name?.length ?? 0);
+        return name ?? "";
+      },
+    );
+    return { text, mappings: toEncodedMap(map).mappings };
+  }
+}

@@ -1,0 +1,357 @@
+/** Breaks a function's statements into steps. */
+import type { Node } from "oxc-parser";
+import { Global, Use } from "../../abi.ts";
+import { globalAtRoot } from "../calls.ts";
+import type { Analysis, Callable, Variable } from "../model.ts";
+import { RT } from "../native-form.ts";
+import { type AnyFunctionNode, childrenOf, isFunction, isLoop, type NodeOf, visitPattern } from "../syntax.ts";
+import { at } from "../text.ts";
+import type { Builder } from "./builder.ts";
+import { Expressions, USE } from "./expressions.ts";
+import { Jumps } from "./jumps.ts";
+import { NoTwin } from "./steps.ts";
+import type { TwinPrinter } from "./twin-printer.ts";
+
+/** A loop that only computes runs this many iterations between safepoints. */
+const STRIP = 256;
+
+type ForEach = NodeOf<"ForOfStatement" | "ForInStatement">;
+/** Adds the steps of a loop's body, given the label that `break` goes to. */
+type LoopBody = (exit: string) => void;
+
+export class Statements {
+  private readonly analysis: Analysis;
+  private readonly unit: Callable;
+  private readonly out: Builder;
+  private readonly printer: TwinPrinter;
+  private readonly expressions: Expressions;
+  private readonly jumps: Jumps;
+
+  constructor(analysis: Analysis, unit: Callable, out: Builder, printer: TwinPrinter) {
+    this.analysis = analysis;
+    this.unit = unit;
+    this.out = out;
+    this.printer = printer;
+    this.expressions = new Expressions(analysis, unit, out, printer);
+    this.jumps = new Jumps(out);
+  }
+
+  safepoint(): void {
+    this.out.point(undefined, false, (suspend) => `if (${Global.flag}[0] !== 0) ${suspend}`);
+  }
+
+  /** Makes the boxes and the function declarations of the scope that `node` opens. */
+  enter(node: Node): void {
+    const scope = this.analysis.scopes.get(node);
+    if (scope === undefined) return;
+    for (const variable of scope.variables.values()) {
+      if (!variable.isBoxed) continue;
+      this.out.assign(
+        this.printer.storage(variable),
+        `{ v: ${variable.needsInitialisationCheck ? `${RT}.UNINITIALISED` : "undefined"} }`,
+      );
+    }
+    for (const callable of scope.hoisted.values())
+      this.initialise(callable.node.id as Node, this.printer.create(callable));
+  }
+
+  initialise(pattern: Node, value: string, declares = true): void {
+    const { out, printer, analysis } = this;
+    if (pattern.type === "AssignmentPattern") {
+      const given = out.keep(value);
+      out.branch(`${given} === undefined`, () => out.assign(given, this.expressions.value(pattern.right)));
+      this.initialise(pattern.left, given);
+      return;
+    }
+    const target = printer.printTarget(pattern, declares);
+    const defines: string[] = [];
+    const noteDefinition = (id: Node): void => {
+      const variable = analysis.variables.get(id);
+      if (declares && variable && !variable.isBoxed && variable.kind !== "var") defines.push(printer.storage(variable));
+    };
+    visitPattern(pattern, noteDefinition, () => {});
+    if (pattern.type === "Identifier" && declares && !analysis.variables.get(pattern)?.isBoxed)
+      out.assign(target, value);
+    else out.add({ kind: "run", text: `${target} = (${value})`, defines });
+  }
+
+  body(node: Node): void {
+    if (node.type === "BlockStatement") this.statement(node);
+    else this.return(node);
+  }
+
+  private statement(node: Node, names: string[] = []): void {
+    this.out.withTemporaries(() => (isLoop(node) ? this.loop(node, names) : this.simpleStatement(node, names)));
+  }
+
+  private simpleStatement(node: Node, names: string[]): void {
+    const { out, expressions, jumps } = this;
+    switch (node.type) {
+      case "BlockStatement":
+        this.enter(node);
+        for (const statement of node.body) this.statement(statement);
+        break;
+      case "ExpressionStatement":
+        if (!node.directive) expressions.effect(node.expression);
+        break;
+      case "VariableDeclaration":
+        for (const { id, init } of node.declarations) {
+          if (init || node.kind !== "var") this.initialise(id, init ? expressions.value(init) : "undefined");
+        }
+        break;
+      case "ClassDeclaration":
+        this.initialise(node.id as Node, this.printer.print(node));
+        break;
+      case "IfStatement":
+        out.branch(
+          expressions.value(node.test),
+          () => this.statement(node.consequent),
+          () => node.alternate && this.statement(node.alternate),
+        );
+        break;
+      case "ReturnStatement":
+        this.return(node.argument);
+        break;
+      case "ThrowStatement":
+        out.exit(`${at(node.start)}throw (${expressions.value(node.argument)})`);
+        break;
+      case "BreakStatement":
+      case "ContinueStatement":
+        jumps.jump(node.type === "BreakStatement" ? "break" : "continue", node.label?.name);
+        break;
+      case "LabeledStatement": {
+        const all = [...names, node.label.name];
+        const target = { names: all, takesPlainBreak: false, next: undefined };
+        out.block((exit) => jumps.withTarget({ ...target, exit }, () => this.statement(node.body, all)));
+        break;
+      }
+      case "SwitchStatement":
+        this.switch(node);
+        break;
+      case "TryStatement":
+        this.try(node);
+        break;
+      case "FunctionDeclaration":
+      case "EmptyStatement":
+      case "DebuggerStatement":
+        break;
+      default:
+        throw new NoTwin();
+    }
+  }
+
+  private return(node: Node | null): void {
+    const use = (this.unit.node as AnyFunctionNode).async ? `${Use.Awaited}` : USE;
+    if (node !== null && this.jumps.isInTailPosition) this.expressions.returnFrom(node, use);
+    else this.jumps.return(node === null ? "undefined" : this.expressions.value(node));
+  }
+
+  /** Nested blocks, one per case, so that leaving one falls into that case's statements. */
+  private switch(node: NodeOf<"SwitchStatement">): void {
+    const { out } = this;
+    const value = this.expressions.stable(node.discriminant);
+    this.enter(node);
+    out.block((exit) => {
+      const cases = node.cases.map(({ test }) => ({
+        test: test ? this.printer.print(test) : undefined,
+        label: out.label(),
+      }));
+      const fallback = cases.some(({ test }) => test === undefined) ? [] : [{ test: undefined, label: exit }];
+      const build = (count: number): void => {
+        if (count === 0) {
+          out.add({ kind: "dispatch", value, cases: [...cases, ...fallback] });
+          return;
+        }
+        out.block(() => build(count - 1), cases[count - 1].label);
+        for (const statement of node.cases[count - 1].consequent) this.statement(statement);
+      };
+      this.jumps.withTarget({ names: [], takesPlainBreak: true, exit, next: undefined }, () => build(cases.length));
+    });
+  }
+
+  private try({ block, handler, finalizer }: NodeOf<"TryStatement">): void {
+    const { out, jumps } = this;
+    const guarded = (): void => {
+      if (handler === null) {
+        this.statement(block);
+        return;
+      }
+      const error = out.temporary();
+      out.block((done) => {
+        jumps.withCatch(error, () => {
+          this.statement(block);
+          out.leave(done);
+        });
+        this.enter(handler);
+        if (handler.param) this.initialise(handler.param, error);
+        this.statement(handler.body);
+      });
+    };
+    if (finalizer === null) guarded();
+    else jumps.withCleanup(guarded, () => this.statement(finalizer));
+  }
+
+  /** Whether an iteration is certainly short: no inner loop, and no call but to Math. */
+  private onlyComputes(node: Node): boolean {
+    if (isLoop(node) || /^(Await|New|TaggedTemplate)Expression$|^SpreadElement$/.test(node.type)) return false;
+    if (node.type === "CallExpression" && globalAtRoot(this.analysis, node.callee) !== "Math") return false;
+    return isFunction(node) || childrenOf(node).every((child) => this.onlyComputes(child));
+  }
+
+  /** Adds the loop itself, with its safepoint. `parts` are what each iteration evaluates. */
+  private repeat(parts: (Node | null)[], iteration: () => void): void {
+    const { out } = this;
+    out.loop(() => {
+      this.safepoint();
+      if (!parts.every((part) => part === null || this.onlyComputes(part))) {
+        iteration();
+        return;
+      }
+      const fuel = out.keep(`${STRIP}`);
+      out.block((strip) =>
+        out.loop(() => {
+          out.leaveIf(`!(${fuel} > 0)`, strip);
+          iteration();
+          out.run(`${fuel}--`);
+        }),
+      );
+    });
+  }
+
+  private loop(node: Node, names: string[]): void {
+    const body: LoopBody = (exit) =>
+      this.out.block((next) =>
+        this.jumps.withTarget({ names, takesPlainBreak: true, exit, next }, () =>
+          this.statement((node as ForEach).body),
+        ),
+      );
+    if (node.type === "ForOfStatement") this.forOf(node, body);
+    else if (node.type === "ForInStatement") this.out.block((exit) => this.forIn(node, exit, body));
+    else this.out.block((exit) => this.conditionalLoop(node as NodeOf<"ForStatement">, exit, body));
+  }
+
+  private conditionalLoop(
+    node: NodeOf<"ForStatement" | "WhileStatement" | "DoWhileStatement">,
+    exit: string,
+    body: LoopBody,
+  ): void {
+    const { out, expressions, printer } = this;
+    const { init = null, update = null } = node.type === "ForStatement" ? node : {};
+    this.enter(node);
+    if (init?.type === "VariableDeclaration") this.statement(init);
+    else if (init) expressions.effect(init);
+    const variables: Variable[] = [...(this.analysis.scopes.get(node)?.variables.values() ?? [])];
+    const copyBoxes = (): void => {
+      for (const variable of variables)
+        if (variable.isBoxed) out.assign(printer.storage(variable), `{ v: ${printer.storage(variable)}.v }`);
+    };
+    const test = (): void => {
+      if (node.test) out.leaveIf(`!(${expressions.value(node.test)})`, exit);
+    };
+    copyBoxes();
+    this.repeat([node.test, update, node.body], () => {
+      if (node.type !== "DoWhileStatement") test();
+      body(exit);
+      if (node.type === "DoWhileStatement") test();
+      copyBoxes();
+      if (update) expressions.effect(update);
+    });
+  }
+
+  private bindElement(node: ForEach, value: string): void {
+    this.enter(node);
+    const declares = node.left.type === "VariableDeclaration";
+    this.initialise(
+      node.left.type === "VariableDeclaration" ? node.left.declarations[0].id : node.left,
+      value,
+      declares,
+    );
+  }
+
+  private forIn(node: ForEach, exit: string, body: LoopBody): void {
+    const { out } = this;
+    const object = out.keep(`${RT}.toObject(${this.expressions.stable(node.right)})`);
+    const keys = out.keep(`${RT}.keysOf(${object})`);
+    const index = out.keep("0");
+    this.repeat([node.body], () => {
+      out.leaveIf(`${index} >= ${keys}.length`, exit);
+      const key = out.keep(`${keys}[${index}++]`);
+      // A property that was deleted meanwhile is not visited.
+      out.branch(`${key} in ${object}`, () => {
+        this.bindElement(node, key);
+        body(exit);
+      });
+    });
+  }
+
+  /** The iterator is closed only if the loop is left from its body: not at its end, and not when `next` throws. */
+  private forOf(node: NodeOf<"ForOfStatement">, body: LoopBody): void {
+    const { out, jumps } = this;
+    const source = this.expressions.stable(node.right);
+    const shown = JSON.stringify(
+      this.analysis.source.slice(node.right.start, node.right.end).slice(-80).toWellFormed(),
+    );
+    const iterator = out.keep(
+      `${at(node.right.start)}${RT}.${node.await ? "iterateAsync" : "iterate"}(${source}, ${shown})`,
+    );
+    const isOpen = out.keep("false");
+    const element = node.await ? this.asyncElements(node, iterator, isOpen) : this.elements(source, iterator, isOpen);
+    const iterate = (): void =>
+      out.block((exit) =>
+        this.repeat([node.await ? node : node.body], () => {
+          this.bindElement(node, element(exit));
+          body(exit);
+        }),
+      );
+    jumps.withCleanup(iterate, (isThrowing) =>
+      out.branch(isOpen, () => {
+        if (!node.await) {
+          out.run(`${RT}.closeIterator(${iterator}, ${isThrowing})`);
+          return;
+        }
+        const error = out.temporary();
+        out.block((done) => {
+          jumps.withCatch(error, () => {
+            this.expressions.await(`${RT}.closeAsync(${iterator})`, node);
+            out.leave(done);
+          });
+          out.branch(`!(${isThrowing})`, () => out.exit(`throw ${error}`));
+        });
+      }),
+    );
+  }
+
+  /** @returns A builder for the steps that fetch one element, or leave the loop. Arrays are walked by index. */
+  private elements(source: string, iterator: string, isOpen: string): (exit: string) => string {
+    const { out } = this;
+    const index = out.keep("0");
+    const next = out.keep(`${iterator}?.next`);
+    return (exit) => {
+      const element = out.temporary();
+      const byIndex = (): void => {
+        out.leaveIf(`${index} >= (${source}).length`, exit);
+        out.assign(element, `(${source})[${index}++]`);
+      };
+      out.branch(`${iterator} === null`, byIndex, () => {
+        out.assign(isOpen, "false");
+        out.assign(element, `${RT}.checkResult(${Global.call}(${next}, ${iterator}))`);
+        out.leaveIf(`${element}.done`, exit);
+        out.assign(element, `${element}.value`);
+        out.assign(isOpen, "true");
+      });
+      return element;
+    };
+  }
+
+  private asyncElements(node: Node, iterator: string, isOpen: string): (exit: string) => string {
+    const { out, expressions } = this;
+    return (exit) => {
+      out.assign(isOpen, "false");
+      const step = expressions.await(expressions.suspendable(`${at(node.start)}${RT}.stepAsync(${iterator})`), node);
+      const element = out.keep(`${RT}.valueOfStep(${iterator}, ${step})`);
+      out.leaveIf(`${element} === ${RT}.END`, exit);
+      out.assign(isOpen, "true");
+      return element;
+    };
+  }
+}

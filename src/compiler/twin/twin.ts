@@ -1,0 +1,82 @@
+/** A function's resumable form: the twin that goroutines call, and the resumer that continues its frames. */
+import type { Node } from "oxc-parser";
+import { Global, PREFIX, Use } from "../../abi.ts";
+import { gainsFromTwin, needsEntrySafepoint } from "../calls.ts";
+import type { Analysis, Callable } from "../model.ts";
+import { STORE_TARGET } from "../native-form.ts";
+import { THIS } from "../scopes.ts";
+import type { AnyFunctionNode } from "../syntax.ts";
+import { at, local, localsIn } from "../text.ts";
+import { Builder } from "./builder.ts";
+import { Emitter, RESUMER_PARAMETERS } from "./emit.ts";
+import { CALLEE_TWIN, USE } from "./expressions.ts";
+import { findLiveLocals } from "./liveness.ts";
+import { Statements } from "./statements.ts";
+import { NoTwin } from "./steps.ts";
+import { TwinPrinter } from "./twin-printer.ts";
+
+export interface TwinText {
+  /** Expects the captures and the function itself in scope. */
+  twin: string;
+  resumer: string | undefined;
+}
+
+/** A method, so that it has the original's name in stack traces without binding that name. */
+function define(unit: Callable, parameters: string[], body: string, declared: string[]): string {
+  const key = JSON.stringify(unit.name);
+  const locals = [...new Set(localsIn(body))].filter((name) => !declared.includes(name));
+  return `{ ${at(unit.node.start)}${key}(${parameters}) {\nvar ${[CALLEE_TWIN, STORE_TARGET, ...locals]};\n${body}\n} }[${key}]`;
+}
+
+function build(analysis: Analysis, unit: Callable, self: string, links: Map<string, string>): TwinText {
+  const node = unit.node as AnyFunctionNode;
+  const out = new Builder();
+  const printer = new TwinPrinter(analysis, unit, links);
+  const statements = new Statements(analysis, unit, out, printer);
+  const receiver = unit.thisVariable ? local(THIS) : `${PREFIX}receiver`;
+  const parameters: string[] = [];
+
+  const steps = out.collect(() => {
+    if (unit.usesThis && !unit.isStrict) out.assign(receiver, `${Global.runtime}.toObject(${receiver} ?? globalThis)`);
+    statements.enter(node);
+    for (const [index, parameter] of node.params.entries()) {
+      const pattern: Node = parameter.type === "RestElement" ? parameter.argument : parameter;
+      const variable = analysis.variables.get(pattern);
+      const isPlain = variable !== undefined && !variable.isBoxed;
+      const name = isPlain ? printer.storage(variable) : local(`${PREFIX}argument${index}`);
+      parameters.push(pattern === parameter ? name : `...${name}`);
+      if (!isPlain) out.withTemporaries(() => statements.initialise(pattern, name));
+    }
+    if (needsEntrySafepoint(analysis, unit)) statements.safepoint();
+    statements.body(node.body as Node);
+  });
+  findLiveLocals(steps);
+
+  const emitter = new Emitter(steps, out.points);
+  // Only a caller that awaits at once can do without a promise.
+  const detach = node.async
+    ? `if (${USE} !== ${Use.Awaited}) return ${Global.call}(${[self, receiver, ...parameters]});\n`
+    : "";
+  const outer = [unit.self, ...unit.captures].flatMap((variable) => (variable ? [local(variable.name)] : []));
+  const declared = [USE, receiver, ...localsIn(parameters.join()), ...outer];
+  return {
+    twin: define(unit, [USE, receiver, ...parameters], detach + emitter.fastBody(), declared),
+    resumer: out.points.length === 0 ? undefined : define(unit, RESUMER_PARAMETERS, emitter.resumerBody(), []),
+  };
+}
+
+/** @returns Nothing for a function that needs no twin, or does something that twins do not cover. */
+export function twinText(
+  analysis: Analysis,
+  unit: Callable,
+  self: string,
+  links: Map<string, string>,
+): TwinText | undefined {
+  if (unit.runsNatively || !gainsFromTwin(analysis, unit)) return undefined;
+  try {
+    return build(analysis, unit, self, links);
+  } catch (error) {
+    if (error instanceof NoTwin) return undefined;
+    throw error;
+  }
+}

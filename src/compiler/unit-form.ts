@@ -1,0 +1,57 @@
+/** The goroutine form of one function or class: text that any thread can evaluate, with no parser or resolver. */
+import { PREFIX, type UnitInfo } from "../abi.ts";
+import type { Analysis, Callable } from "./model.ts";
+import { BASE, NativePrinter, RT, STORE_TARGET, UNIT } from "./native-form.ts";
+import { isClass, staticKey } from "./syntax.ts";
+import type { Positions } from "./text.ts";
+import { TWIN } from "./twin/expressions.ts";
+import { twinText } from "./twin/twin.ts";
+
+const ADOPT = `${PREFIX}adopt`;
+
+/** @returns The members of the object that the unit's factory returns, after any declarations that they need. */
+function factoryBody(analysis: Analysis, unit: Callable, links: Map<string, string>): string {
+  const printer = new NativePrinter(analysis, unit, links);
+  const captures = [...unit.captures].map(({ name }) => name);
+  if (isClass(unit.node)) return `return { make(${[BASE, ...captures]}) { return ${printer.printUnit()}; } };`;
+  const self = unit.self?.name ?? `${PREFIX}fn`;
+  const forms = twinText(analysis, unit, self, links);
+  return `function ${ADOPT}(${[self, ...captures]}) {
+const ${TWIN} = ${forms?.twin};
+return ${RT}.tag(${self}, ${UNIT}, ${printer.captureReader(unit)}, ${TWIN});
+}
+return {
+make(${captures}) { const ${self} = ${printer.printUnit()}; return ${ADOPT}(${[self, ...captures]}); },
+adopt: ${ADOPT},
+resume: ${forms?.resumer},
+};`;
+}
+
+function factoryText(analysis: Analysis, unit: Callable): string {
+  const links = new Map<string, string>();
+  const body = factoryBody(analysis, unit, links);
+  const declarations = [...links].map(([name, value]) => `const ${name} = ${value};`).join("");
+  return `(function (${UNIT}) { ${unit.isStrict ? '"use strict";' : ""} ${declarations} var ${STORE_TARGET};\n${body}\n})`;
+}
+
+export function describeUnit(analysis: Analysis, unit: Callable, positions: Positions): UnitInfo {
+  const { node, name } = unit;
+  const hasText = name !== undefined && unit.anchor === undefined;
+  return {
+    name: name ?? "",
+    line: positions.original(node.start)[0] + 1,
+    ...(hasText ? positions.finish(factoryText(analysis, unit)) : { text: "", mappings: "" }),
+    problem: unit.anchor ?? unit.obstacle ?? (hasText ? undefined : "has a computed name"),
+    captures: [...unit.captures].map((variable) => ({
+      name: variable.kind === "this" ? "this" : variable.name,
+      boxed: variable.isBoxed,
+    })),
+    bindings: [...unit.bindings],
+    nested: unit.nested.map(({ index }) => index),
+    isClass: isClass(node),
+    usesThis: unit.usesThis,
+    hasPrivateMembers:
+      isClass(node) &&
+      node.body.body.some((element) => "key" in element && !element.static && staticKey(element)?.startsWith("#")),
+  };
+}

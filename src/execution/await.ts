@@ -1,0 +1,64 @@
+/** What `await` does in a twin. */
+import { Contact, contact } from "../linker/contact.ts";
+import { words } from "../memory/arena.ts";
+import { self } from "../memory/counters.ts";
+import { Thread } from "../memory/layout.ts";
+import { readyPinned } from "../scheduler/ready.ts";
+import { isData } from "./foreign.ts";
+import { type Pinned, runningPinned } from "./pinned.ts";
+import { defineOperation, running, suspendFor } from "./running.ts";
+import { TaskState } from "./task.ts";
+
+interface NativeWait {
+  value: unknown;
+  threw: boolean;
+}
+
+export const resumption = {
+  /** Runs a goroutine from a microtask. */
+  runNow(_g: number): void {},
+};
+
+function settle(pinned: Pinned, wait: NativeWait, value: unknown, threw: boolean): void {
+  wait.value = value;
+  wait.threw = threw;
+  if (pinned.isBound && !pinned.isEntangled && !isData(value)) pinned.isEntangled = true;
+  // An entangled goroutine continues in this very microtask, as it would natively, or it could miss an event.
+  if (pinned.isEntangled) resumption.runNow(pinned.g);
+  else readyPinned(pinned.g, false);
+}
+
+const awaitNatively = defineOperation<NativeWait>(
+  true,
+  (_g, wait) => {
+    const pinned = runningPinned();
+    Promise.resolve(wait.value).then(
+      (value) => settle(pinned, wait, value, false),
+      (error) => settle(pinned, wait, error, true),
+    );
+    words[self + Thread.LoopBusy] = 1;
+    running.loopMustTurn = true;
+    return true;
+  },
+  (_g, wait) => {
+    if (wait.threw) throw wait.value;
+    return wait.value;
+  },
+);
+
+export function isThenable(value: unknown): boolean {
+  return Object(value) === value && typeof (value as PromiseLike<unknown>).then === "function";
+}
+
+/** @returns The value if it is there already and nothing native could tell the difference, or else SUSPENDED. */
+export function awaitValue(value: unknown): unknown {
+  return contact.level === Contact.None && typeof value !== "object" && typeof value !== "function"
+    ? value
+    : awaitObject(value);
+}
+
+function awaitObject(value: unknown): unknown {
+  const isFree = contact.level === Contact.None;
+  if (value instanceof TaskState) return isFree && !value.isPending ? value.take() : suspendFor(TaskState.join, value);
+  return isFree && !isThenable(value) ? value : suspendFor(awaitNatively, { value, threw: false });
+}

@@ -1,0 +1,78 @@
+/** The iteration protocols, in the steps that compiled loops take. */
+import { Handle } from "../values/handles.ts";
+
+export const END: unique symbol = Symbol("gosched.end");
+/** A handle's method that returns its next value, END or SUSPENDED. The loop's state is then the handle alone. */
+export const STEP: unique symbol = Symbol("gosched.step");
+
+const arrayValues = Array.prototype[Symbol.iterator];
+const typedArrayValues = Uint8Array.prototype[Symbol.iterator];
+
+function open(source: unknown, method: unknown, text: string, kind: string): Iterator<unknown> {
+  if (typeof method !== "function") throw new TypeError(`${text} is not ${kind}`);
+  const iterator = method.call(source);
+  if (Object(iterator) !== iterator) throw new TypeError("Result of the Symbol.iterator method is not an object");
+  return iterator;
+}
+
+/** @returns Null for an array, which the loop then walks by index. */
+export function iterate(source: Iterable<unknown>, text: string): Iterator<unknown> | null {
+  const method = source?.[Symbol.iterator];
+  return method === arrayValues || method === typedArrayValues ? null : open(source, method, text, "iterable");
+}
+
+export function checkResult(result: unknown): IteratorResult<unknown> {
+  if (typeof result !== "object" || result === null)
+    throw new TypeError(`Iterator result ${String(result)} is not an object`);
+  return result as IteratorResult<unknown>;
+}
+
+export function closeIterator(iterator: Iterator<unknown>, quietly: boolean): void {
+  try {
+    if (iterator.return != null) checkResult(iterator.return());
+  } catch (error) {
+    if (!quietly) throw error;
+  }
+}
+
+interface AsyncLoop {
+  iterator: Iterator<unknown>;
+  next: () => unknown;
+  isSync: boolean;
+}
+
+type Steppable = Handle & { [STEP](): unknown };
+
+export function iterateAsync(source: AsyncIterable<unknown> & Iterable<unknown>, text: string): AsyncLoop | Steppable {
+  if (source instanceof Handle) return source as unknown as Steppable;
+  const method = source?.[Symbol.asyncIterator];
+  const iterator = open(source, method ?? source?.[Symbol.iterator], text, "async iterable");
+  return { iterator, next: iterator.next, isSync: method == null };
+}
+
+/** The loop awaits what this returns, and passes that to `valueOfStep`. */
+export function stepAsync(loop: AsyncLoop | Steppable): unknown {
+  if (loop instanceof Handle) return loop[STEP]();
+  if (!loop.isSync) return loop.next.call(loop.iterator);
+  const result = checkResult(loop.next.call(loop.iterator));
+  return result.done ? END : result.value;
+}
+
+export function valueOfStep(loop: AsyncLoop | Steppable, step: unknown): unknown {
+  if (loop instanceof Handle || loop.isSync) return step;
+  const result = checkResult(step);
+  return result.done ? END : result.value;
+}
+
+/** The loop awaits what this returns. */
+export function closeAsync(loop: AsyncLoop | Steppable): unknown {
+  return loop instanceof Handle ? undefined : loop.iterator.return?.();
+}
+
+export const toObject: (value: unknown) => object = Object;
+
+export function keysOf(source: unknown): string[] {
+  const keys: string[] = [];
+  for (const key in source as object) keys.push(key);
+  return keys;
+}

@@ -1,0 +1,59 @@
+/** G records, and the outcomes that travel in them. */
+import { allocate, free } from "../memory/allocator.ts";
+import { MAIN_THREAD, NO_THREAD, words } from "../memory/arena.ts";
+import { G, type Kind, Outcome } from "../memory/layout.ts";
+import { NOTICE_LISTENER } from "../scheduler/listeners.ts";
+import { ready } from "../scheduler/ready.ts";
+import { takeSlot, writeSlot } from "../values/slots.ts";
+
+export function newRecord(kind: Kind): number {
+  const g = allocate(G.Size);
+  words[g + G.Kind] = kind;
+  words[g + G.Home] = NO_THREAD;
+  words[g + G.Frames] = 0;
+  words[g + G.ReportThread] = NO_THREAD;
+  words[g + G.ReportTo] = 0;
+  words[g + G.Placed] = 0;
+  return g;
+}
+
+export function freeRecord(g: number): void {
+  free(g, G.Size);
+}
+
+/** A result that cannot be copied becomes the error that says so. */
+export function writeOutcome(g: number, value: unknown, threw: boolean): void {
+  try {
+    writeSlot(g + G.Value, value, threw ? "the value that a goroutine threw" : "the result of a goroutine");
+    words[g + G.Outcome] = threw ? Outcome.Threw : Outcome.Value;
+  } catch (error) {
+    writeSlot(g + G.Value, error, "an error");
+    words[g + G.Outcome] = Outcome.Threw;
+  }
+}
+
+export function readOutcome(g: number): unknown {
+  const value = takeSlot(g + G.Value);
+  if (words[g + G.Outcome] === Outcome.Threw) throw value;
+  return value;
+}
+
+/** Sends a record to a listener, which frees it. */
+export function deliver(g: number, thread: number, listener: number): void {
+  words[g + G.Home] = thread;
+  words[g + G.Listener] = listener;
+  ready(g, true);
+}
+
+/** Events of an M that concern the whole process. */
+export const enum Notice {
+  UnhandledRejection,
+  UncaughtException,
+  Exit,
+}
+
+export function notifyMain(g: number, notice: Notice, value: unknown): void {
+  writeOutcome(g, value, true);
+  words[g + G.Case] = notice;
+  deliver(g, MAIN_THREAD, NOTICE_LISTENER);
+}

@@ -1,0 +1,34 @@
+/** Learning which functions make residents: goroutines that wait or compute for long while pinned. */
+import { Unit } from "../linker/unit.ts";
+import { thisThread, words } from "../memory/arena.ts";
+import { G, Kind } from "../memory/layout.ts";
+import { countResident, place, unplace } from "../scheduler/placement.ts";
+
+/** In `G.Placed`, after placement's own 1: it has proved to be a resident. */
+const RESIDENT = 2;
+
+/**
+ * For a mobile goroutine that is about to run. A function is given the benefit of the doubt when it starts.
+ * @returns False if it was sent to a less crowded thread.
+ */
+export function staysHere(g: number): boolean {
+  const code = words[g + G.Code];
+  if (code === 0 || words[g + G.Placed] !== 0) return true;
+  const resides = Unit.at(code).resides ?? words[g + G.Kind] === Kind.Fresh;
+  return !resides || place(g);
+}
+
+export function noteResident(g: number): void {
+  const code = words[g + G.Code];
+  if (code === 0 || words[g + G.Placed] === RESIDENT) return;
+  if (words[g + G.Placed] === 0) countResident(thisThread, g, 1);
+  words[g + G.Placed] = RESIDENT;
+  Unit.at(code).resides = true;
+}
+
+/** It has ended or become mobile, so it no longer crowds this thread. */
+export function noteDeparture(g: number): void {
+  if (words[g + G.Placed] === 0) return;
+  if (words[g + G.Placed] !== RESIDENT) Unit.at(words[g + G.Code]).resides = false;
+  unplace(g);
+}

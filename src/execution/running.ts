@@ -1,0 +1,75 @@
+/** The goroutine that this thread is running, and how it asks to be suspended. */
+import { FrameField } from "../abi.ts";
+import type { Frame } from "../linker/unit.ts";
+import type { Pinned } from "./pinned.ts";
+
+/** Something that a goroutine, or a promise, can wait for. */
+export interface Operation<Subject = unknown> {
+  /** The same on every thread. */
+  readonly id: number;
+  /** Whether `subject` is needed again on waking, which only this thread can do. */
+  readonly pins: boolean;
+  /**
+   * Runs once `g` is fully suspended, so whatever it is handed to may wake it at once.
+   * @returns False if it completed instead, with the outcome in `g`.
+   */
+  commit(g: number, subject: Subject): boolean;
+  /** Turns the outcome into a value, or throws. */
+  read(g: number, subject: Subject): unknown;
+}
+
+export const SUSPENDED: unique symbol = Symbol("gosched.suspended");
+
+export const operations: Operation[] = [];
+
+export function defineOperation<Subject>(
+  pins: boolean,
+  commit: Operation<Subject>["commit"],
+  read: Operation<Subject>["read"],
+): Operation<Subject> {
+  const operation = { id: operations.length, pins, commit, read };
+  operations.push(operation as Operation);
+  return operation;
+}
+
+class Running {
+  /** 0 on main and in native callbacks. */
+  g = 0;
+  /** Its state on this thread, if it has any. */
+  pinned: Pinned | undefined = undefined;
+  /** What it is suspending for. Undefined means that it saw the preemption flag. */
+  operation: Operation | undefined = undefined;
+  subject: unknown = undefined;
+  /** The frames saved so far in this unwinding, innermost first. */
+  innermost: Frame | undefined = undefined;
+  outermost: Frame | undefined = undefined;
+  /** Set when microtasks or I/O may be waiting for the scheduler loop to return. */
+  loopMustTurn = false;
+}
+
+export const running: Running = new Running();
+
+/** A twin returns this to its caller. */
+export function suspendFor<Subject>(operation: Operation<Subject>, subject: Subject): typeof SUSPENDED {
+  running.operation = operation as Operation;
+  running.subject = subject;
+  return SUSPENDED;
+}
+
+/** Each twin on the stack calls this in turn. */
+export function saveFrame(frame: Frame): typeof SUSPENDED {
+  if (running.outermost === undefined) running.innermost = frame;
+  else running.outermost[FrameField.Caller] = frame;
+  running.outermost = frame;
+  return SUSPENDED;
+}
+
+/** @returns The whole stack: what has just unwound, on top of the frames that were not resumed yet. */
+export function takeFrames(rest: Frame | undefined): Frame | undefined {
+  const { innermost, outermost } = running;
+  if (outermost === undefined) return rest;
+  outermost[FrameField.Caller] = rest;
+  running.innermost = undefined;
+  running.outermost = undefined;
+  return innermost;
+}

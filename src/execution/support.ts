@@ -1,0 +1,94 @@
+/** Everything that compiled code calls, and the globals through which it finds it. */
+import { Global } from "../abi.ts";
+import { entangle } from "../linker/contact.ts";
+import { importFrom, requireFrom } from "../linker/dynamic-imports.ts";
+import { exportOf, follow } from "../linker/packages.ts";
+import { type CompiledModule, SourceModule } from "../linker/source-module.ts";
+import { Unit } from "../linker/unit.ts";
+import { arena } from "../memory/arena.ts";
+import { self } from "../memory/counters.ts";
+import { Thread } from "../memory/layout.ts";
+import { useLinker } from "../values/code.ts";
+import { checkWritable, READ_ONLY } from "../values/snapshots.ts";
+import { awaitValue } from "./await.ts";
+import { expose, touchGlobal, twinOfImported } from "./foreign.ts";
+import * as iteration from "./iteration.ts";
+import { SUSPENDED, saveFrame } from "./running.ts";
+import { pause } from "./safepoint.ts";
+import { TWIN, tag, twinIn } from "./twins.ts";
+
+const UNINITIALISED = Symbol("gosched.uninitialised");
+
+function isBuiltInCollection(target: object): boolean {
+  return ArrayBuffer.isView(target) || [Array, Map, Set, Date].some((type) => target instanceof type);
+}
+
+const support = {
+  ...iteration,
+  awaitValue,
+  checkWritable,
+  entangle,
+  expose,
+  importFrom,
+  pause,
+  requireFrom,
+  saveFrame,
+  tag,
+  touchGlobal,
+  twinIn,
+  twinOfImported,
+  UNINITIALISED,
+  /** For the receiver of `push`, `set` and the like. A class of the project checks its own stores. */
+  checkMutable<T extends object>(target: T): T {
+    return isBuiltInCollection(target) ? checkWritable(target) : target;
+  },
+  writable(target: { [READ_ONLY]?: unknown } | undefined): unknown {
+    return target?.[READ_ONLY] === undefined ? target : checkWritable(target);
+  },
+  /** For a box that may be used before its declaration has run. */
+  initialised(box: { v: unknown }, name: string): { v: unknown } {
+    if (box.v === UNINITIALISED) throw new ReferenceError(`Cannot access '${name}' before initialization`);
+    return box;
+  },
+  /** The target of an assignment to a constant. */
+  constant(value: unknown): object {
+    return {
+      get v(): unknown {
+        return value;
+      },
+      set v(_value: unknown) {
+        throw new TypeError("Assignment to constant variable.");
+      },
+    };
+  },
+  notCallable(text: string): never {
+    throw new TypeError(`${text} is not a function`);
+  },
+};
+
+export function isSupportInstalled(): boolean {
+  return Reflect.get(globalThis, Global.runtime) === support;
+}
+
+export function installSupport(): void {
+  if (Global.runtime in globalThis) return;
+  const globals = {
+    [Global.module]: (compiled: CompiledModule): SourceModule => new SourceModule(compiled),
+    [Global.runtime]: support,
+    [Global.flag]: new Int32Array(arena, 4 * (self + Thread.Flag), 1),
+    [Global.suspended]: SUSPENDED,
+    [Global.twinKey]: TWIN,
+    [Global.readOnlyKey]: READ_ONLY,
+    [Global.call]: Function.prototype.call.bind(Function.prototype.call),
+  };
+  for (const [name, value] of Object.entries(globals)) Object.defineProperty(globalThis, name, { value });
+}
+
+useLinker({
+  codeAt: Unit.at,
+  exportOf,
+  load(reference) {
+    if (reference.isThreadLocal) entangle();
+    return follow(reference.url, reference.path);
+  },
+});

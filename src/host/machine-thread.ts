@@ -1,0 +1,76 @@
+/** An M: a worker whose event loop is the network poller, turned between goroutines and awaited when idle. */
+import { setImmediate } from "node:timers";
+import { workerData } from "node:worker_threads";
+import { installArrayTwins } from "../execution/array-twins.ts";
+import { Notice, newRecord, notifyMain } from "../execution/records.ts";
+import { run } from "../execution/run.ts";
+import { running } from "../execution/running.ts";
+import { installSupport } from "../execution/support.ts";
+import { TaskState } from "../execution/task.ts";
+import { type ThreadData, words } from "../memory/arena.ts";
+import { load, wait, waitAsync } from "../memory/atomics.ts";
+import { self } from "../memory/counters.ts";
+import { G, Kind, Root, Thread } from "../memory/layout.ts";
+import { coarseNow } from "../scheduler/clock.ts";
+import { findWork, finishBooting, goToSleep, markDrained, TRY_AGAIN, wakeUp } from "../scheduler/idle.ts";
+import { disown, redeemTicket } from "../scheduler/processor.ts";
+import { isSleeping } from "../scheduler/threads.ts";
+import { collectIfAsked } from "./collection.ts";
+import { keepAlive } from "./keep-alive.ts";
+import { writeDirectly } from "./output.ts";
+
+function schedule(): void {
+  wakeUp();
+  collectIfAsked();
+  running.loopMustTurn = false;
+  const turnedAt = coarseNow();
+  for (let g = findWork(); g !== 0; g = findWork()) {
+    if (g !== TRY_AGAIN) {
+      if (words[g + G.Kind] === Kind.Ticket) redeemTicket(g);
+      else run(g);
+    }
+    if (g === TRY_AGAIN || running.loopMustTurn || coarseNow() !== turnedAt) {
+      setImmediate(schedule);
+      return;
+    }
+  }
+  sleep();
+}
+
+function sleep(): void {
+  goToSleep();
+  const state = load(self + Thread.State);
+  const woken = isSleeping(state) ? waitAsync(self + Thread.State, state) : undefined;
+  if (woken === undefined) setImmediate(schedule);
+  else woken.then(schedule);
+  // Only `beforeExit` proves that no I/O is outstanding, so the loop is left to run dry.
+  keepAlive(false);
+}
+
+function onLoopEmpty(): void {
+  keepAlive(true);
+  if (TaskState.reportUndecided()) setImmediate(keepAlive, false);
+  else markDrained();
+}
+
+function forward(notice: Notice, value: unknown): void {
+  notifyMain(newRecord(Kind.Started), notice, value);
+}
+
+export function runMachine(): void {
+  installSupport();
+  installArrayTwins();
+  writeDirectly();
+  process.setSourceMapsEnabled(true);
+  process.argv = (workerData as ThreadData).argv;
+  process.on("beforeExit", onLoopEmpty);
+  process.on("uncaughtException", (error) => forward(Notice.UncaughtException, error));
+  process.on("unhandledRejection", (error) => forward(Notice.UnhandledRejection, error));
+  process.exit = (code): never => {
+    forward(Notice.Exit, code);
+    for (;;) wait(Root.Still, 0);
+  };
+  disown();
+  finishBooting();
+  setImmediate(schedule);
+}

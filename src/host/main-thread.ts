@@ -1,0 +1,100 @@
+/** Main's part: it starts the runtime, receives results, and keeps the process alive while there is activity. */
+import { setImmediate } from "node:timers";
+import { GoError } from "../errors.ts";
+import { freeRecord, Notice } from "../execution/records.ts";
+import { unsettled } from "../execution/task.ts";
+import { MONITOR_THREAD, words } from "../memory/arena.ts";
+import { load, store, waitAsync } from "../memory/atomics.ts";
+import { self } from "../memory/counters.ts";
+import { G, Root, Thread } from "../memory/layout.ts";
+import { now } from "../scheduler/clock.ts";
+import { NOTICE_LISTENER, setListener } from "../scheduler/listeners.ts";
+import { deliverMail } from "../scheduler/ready.ts";
+import { hasMail, hooks, requestMachine, ThreadState } from "../scheduler/threads.ts";
+import { idleProcessors } from "../scheduler/wakeup.ts";
+import { takeSlot } from "../values/slots.ts";
+import { keepBuffersOnMain } from "./buffer-keepers.ts";
+import { collectIfAsked } from "./collection.ts";
+import { keepAlive } from "./keep-alive.ts";
+import { cores, procsSetting } from "./procs.ts";
+import { startRequestedMachines, startThread } from "./workers.ts";
+
+/** After one result, the next often comes sooner than main could be woken. It polls this long, between loop turns. */
+const POLL_MS = 0.1;
+
+let pollUntil = 0;
+
+function hasSpareCore(): boolean {
+  return words[Root.Procs] - idleProcessors() < cores;
+}
+
+function serve(): void {
+  collectIfAsked();
+  if (hasMail()) {
+    pollUntil = now() + POLL_MS;
+    setImmediate(serve);
+    deliverMail();
+  } else if (unsettled.count > 0 && now() < pollUntil && hasSpareCore()) {
+    setImmediate(serve);
+  } else {
+    sleep();
+  }
+}
+
+/** Activity is read before the inbox: an M posts its last result before it stops being active. */
+function sleep(): void {
+  store(self + Thread.State, ThreadState.Asleep);
+  keepAlive(load(Root.Activity) > 0);
+  const woken = load(self + Thread.Inbox) === 0 ? waitAsync(self + Thread.State, ThreadState.Asleep) : undefined;
+  if (woken !== undefined) {
+    woken.then(serve);
+    return;
+  }
+  store(self + Thread.State, ThreadState.Awake);
+  setImmediate(serve);
+}
+
+function onNotice(g: number): void {
+  const notice: Notice = words[g + G.Case];
+  const value = takeSlot(g + G.Value);
+  freeRecord(g);
+  if (notice === Notice.Exit) process.exit(value as number | undefined);
+  else if (notice === Notice.UnhandledRejection) Promise.reject(value);
+  else {
+    process.nextTick(() => {
+      throw value;
+    });
+  }
+}
+
+function onBeforeExit(): void {
+  if (load(self + Thread.State) !== ThreadState.Asleep || load(Root.Activity) > 0) {
+    keepAlive(true);
+  } else if (unsettled.count > 0) {
+    unsettled.count = 0;
+    const error = new GoError(
+      "ERR_GO_DEADLOCK",
+      "Main is waiting for a goroutine or a channel, but every goroutine is parked and nothing can wake one. " +
+        "Look for a channel that is never closed, or a send that nobody receives.",
+    );
+    console.error(`${error.name} [${error.code}]: ${error.message}`);
+    process.exitCode = 1;
+  }
+}
+
+export function startRuntime(): void {
+  const procs = procsSetting();
+  words[Root.Procs] = procs;
+  store(Root.Idleness, procs);
+  setListener(NOTICE_LISTENER, { wake: onNotice });
+  hooks.workFromMain = (): void => {
+    keepAlive(true);
+    startRequestedMachines();
+  };
+  // The first result waits for this M, so it starts ahead of the monitor.
+  requestMachine(1);
+  hooks.workFromMain();
+  keepBuffersOnMain(startThread(MONITOR_THREAD));
+  process.on("beforeExit", onBeforeExit);
+  sleep();
+}

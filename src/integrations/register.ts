@@ -1,0 +1,48 @@
+/** `node --import gosched/register`: compiles the project's files as Node loads them. */
+import Module from "node:module";
+import { pathToFileURL } from "node:url";
+import { installSupport, onMain } from "../runtime.ts";
+import { compileFile, needsStripping, shouldCompile, typeScriptSpecifier } from "./loading.ts";
+
+/** The parts of the CommonJS loader that `module.register` does not reach. */
+interface CommonJsLoader {
+  prototype: { _compile(source: string, path: string, format?: string): unknown };
+  _resolveFilename(specifier: string, parent: { filename?: string } | undefined, ...rest: unknown[]): string;
+}
+
+function useSynchronousHooks(): void {
+  Module.registerHooks({
+    resolve: (specifier, context, next) => next(typeScriptSpecifier(specifier, context.parentURL), context),
+    load(url, context, next) {
+      if (!shouldCompile(url)) return next(url, context);
+      const loaded = next(url, needsStripping(url) ? { ...context, format: "module" } : context);
+      const { code, format } = compileFile(url, loaded.source ?? "", loaded.format);
+      return { format, source: code };
+    },
+  });
+}
+
+function useHooksThread(): void {
+  Module.register("./async-hooks.js", import.meta.url);
+  const loader = Module as unknown as CommonJsLoader;
+  const { _resolveFilename: resolveFilename } = loader;
+  const { _compile: compile } = loader.prototype;
+  loader._resolveFilename = (specifier, parent, ...rest) => {
+    const parentUrl = parent?.filename ? pathToFileURL(parent.filename).href : undefined;
+    return resolveFilename.call(loader, typeScriptSpecifier(specifier, parentUrl), parent, ...rest);
+  };
+  loader.prototype._compile = function (source, path, format) {
+    const url = pathToFileURL(path).href;
+    if (!shouldCompile(url)) return compile.call(this, source, path, format);
+    const compiled = compileFile(url, source, format);
+    return compile.call(this, compiled.code, path, compiled.format);
+  };
+}
+
+// NODE_OPTIONS can bring this into gosched's own threads, whose code arrives compiled.
+if (onMain) {
+  installSupport();
+  process.setSourceMapsEnabled(true);
+  if ("registerHooks" in Module) useSynchronousHooks();
+  else useHooksThread();
+}

@@ -1,0 +1,149 @@
+/** Main's side of a unit: it knows the live variables, and publishes what the unit reaches when it crosses. */
+import type { UnitInfo } from "../abi.ts";
+import { GoError } from "../errors.ts";
+import { baseOf, encode, prototypeOf } from "../values/encode.ts";
+import { Binding } from "./binding.ts";
+import { type Cell, liveCell } from "./cells.ts";
+import { type BindingReference, type Member, Unit, type UnitDescription } from "./unit.ts";
+
+export interface UnitSource {
+  readonly url: string;
+  infoOf(index: number): UnitInfo;
+  unit(index: number): SourceUnit;
+  binding(index: number): Binding;
+}
+
+let walks = 0;
+/** Units with goroutines that main has started and not yet seen end. */
+const inUse = new Set<SourceUnit>();
+let linkedLately: SourceUnit[] | undefined;
+
+function referenceTo(binding: Binding): BindingReference {
+  return [binding.address, binding.label];
+}
+
+export class SourceUnit extends Unit {
+  users = 0;
+  private readonly source: UnitSource;
+  private readonly index: number;
+  private bindings: Binding[] = [];
+  private members: Member[] = [];
+  private membersJson = "[]";
+  private visitedIn = 0;
+
+  constructor(source: UnitSource, index: number) {
+    super();
+    this.source = source;
+    this.index = index;
+  }
+
+  override get info(): UnitInfo {
+    return this.description?.info ?? this.source.infoOf(this.index);
+  }
+
+  override get url(): string {
+    return this.source.url;
+  }
+
+  override cell(index: number): Cell {
+    const { label, read } = this.source.binding(index);
+    return liveCell(label, read);
+  }
+
+  override register(): number {
+    if (this.id !== 0) return this.id;
+    const { info, url, source, instance } = this;
+    const description: UnitDescription = { info, url, bindings: {}, nested: {} };
+    this.bindings = info.bindings.map((index) => source.binding(index));
+    for (const index of info.bindings) description.bindings[index] = referenceTo(source.binding(index));
+    for (const index of info.nested) description.nested[index] = source.unit(index).register();
+    if (instance !== undefined) {
+      description.members = this.addBinding(this.label, () => this.listMembers(instance));
+      if (info.isClass) description.base = this.addBinding(`the base class of ${this.label}`, () => baseOf(instance));
+    }
+    return this.describe(encode(description, this.label), description).id;
+  }
+
+  private addBinding(label: string, read: () => unknown): BindingReference {
+    const binding = new Binding(label, read);
+    this.bindings.push(binding);
+    return referenceTo(binding);
+  }
+
+  /** Gives each new property of the function, or of its prototype, a binding. The running walk publishes it. */
+  private listMembers(fn: object): string {
+    this.addMembers(fn, false);
+    if (Object.hasOwn(fn, "prototype")) this.addMembers(prototypeOf(fn), true);
+    return this.membersJson;
+  }
+
+  private addMembers(holder: object, onPrototype: boolean): void {
+    for (const key of Object.keys(holder)) {
+      if (this.members.some((member) => member[0] === onPrototype && member[1] === key)) continue;
+      const label = `\`${key}\` of ${this.label}`;
+      this.members.push([onPrototype, key, ...this.addBinding(label, () => Reflect.get(holder, key))]);
+      this.membersJson = JSON.stringify(this.members);
+    }
+  }
+
+  /** Visits each binding that this unit reaches, following the functions in their published values. */
+  private walk(visit: (binding: Binding, pass: number) => void): void {
+    const pass = ++walks;
+    const pending: SourceUnit[] = [this];
+    this.visitedIn = pass;
+    for (let unit = pending.pop(); unit !== undefined; unit = pending.pop()) {
+      for (const binding of unit.bindings) {
+        if (binding.visitedIn === pass) continue;
+        binding.visitedIn = pass;
+        visit(binding, pass);
+        for (const next of binding.codes as SourceUnit[]) {
+          if (next.visitedIn !== pass) pending.push(next);
+          next.visitedIn = pass;
+        }
+      }
+    }
+  }
+
+  override link(): number {
+    this.register();
+    this.walk(refresh);
+    linkedLately?.push(this);
+    return this.id;
+  }
+
+  reaches(target: Binding): boolean {
+    let found = false;
+    this.walk((binding) => {
+      found ||= binding === target;
+    });
+    return found;
+  }
+}
+
+function refresh(binding: Binding, pass: number): void {
+  if (binding.isCurrent(pass)) return;
+  const reader = binding.isReadable ? [...inUse].find((unit) => unit.users > 0 && unit.reaches(binding)) : undefined;
+  if (reader !== undefined) {
+    throw new GoError(
+      "ERR_GO_CAPTURE",
+      `Main has changed ${binding.label}, while a goroutine that reads it is still running in ${reader.label}. ` +
+        "Pass the value as an argument, or wait for that goroutine before changing it.",
+    );
+  }
+  binding.publish(pass);
+}
+
+/** Starts to note the units that cross, so that a spawn can hold them until its goroutine ends. */
+export function noteLinks(): SourceUnit[] {
+  linkedLately = [];
+  return linkedLately;
+}
+
+export function holdLinks(linked: SourceUnit[]): void {
+  linkedLately = undefined;
+  for (const unit of linked) if (unit.users++ === 0) inUse.add(unit);
+}
+
+export function releaseLinks(linked: SourceUnit[]): void {
+  for (const unit of linked) unit.users--;
+}

@@ -1,0 +1,157 @@
+/** One function or class in its goroutine form, as any thread sees it. Its id is the address of its description. */
+import { relative } from "node:path";
+import { fileURLToPath } from "node:url";
+import type { UnitInfo } from "../abi.ts";
+import { words } from "../memory/arena.ts";
+import { Root } from "../memory/layout.ts";
+import type { AnyFunction, Code } from "../values/code.ts";
+import { decode } from "../values/decode.ts";
+import { prototypeOf } from "../values/encode.ts";
+import { markReadOnly } from "../values/snapshots.ts";
+import { type Cell, cellFor, forgetRepublished } from "./cells.ts";
+
+export type Frame = unknown[];
+/** Continues a frame with the result of what it waited for. */
+export type Resumer = (frame: Frame, value: unknown, threw: boolean) => unknown;
+
+/** What a unit's text evaluates to. */
+export type UnitFactory = (unit: Unit) => Pick<Unit, "make" | "adopt" | "resume">;
+
+/** A binding's address and label. */
+export type BindingReference = [number, string];
+/** A property of a singleton: whether it is on the prototype, its key, and its binding. */
+export type Member = [boolean, string, ...BindingReference];
+
+export interface UnitDescription {
+  info: UnitInfo;
+  url: string;
+  bindings: Record<number, BindingReference>;
+  nested: Record<number, number>;
+  /** For a singleton: bindings that hold the JSON of its members, and the class that it extends. */
+  members?: BindingReference;
+  base?: BindingReference;
+}
+
+const units = new Map<number, Unit>();
+const instantiated: Unit[] = [];
+let lastFound: Unit | undefined;
+let seenEpoch = 0;
+
+export function locate(url: string, line: number): string {
+  return `${relative(process.cwd(), fileURLToPath(url))}:${line}`;
+}
+
+export class Unit implements Code {
+  id = 0;
+  instance: AnyFunction | undefined;
+  /** Whether its goroutines tend to live long and pinned, as far as this thread has seen. */
+  resides: boolean | undefined;
+  /** A class's `make` takes the base class to rebuild it on, or undefined to evaluate it afresh. */
+  make: ((...captures: unknown[]) => AnyFunction) | undefined;
+  /** Tags a function that native code has created, and gives it a twin. */
+  adopt: ((fn: AnyFunction, ...captures: unknown[]) => AnyFunction) | undefined;
+  resume: Resumer | undefined;
+  protected description: UnitDescription | undefined;
+  private cachedLabel: string | undefined;
+
+  get info(): UnitInfo {
+    return (this.description as UnitDescription).info;
+  }
+
+  get url(): string {
+    return (this.description as UnitDescription).url;
+  }
+
+  get label(): string {
+    this.cachedLabel ??= `${this.info.name || "the function"} (${locate(this.url, this.info.line)})`;
+    return this.cachedLabel;
+  }
+
+  static at(id: number): Unit {
+    if (lastFound?.id !== id) lastFound = units.get(id) ?? new Unit().describe(id, decode(id) as UnitDescription);
+    return lastFound;
+  }
+
+  protected describe(id: number, description: UnitDescription): this {
+    this.id = id;
+    this.description = description;
+    units.set(id, this);
+    return this;
+  }
+
+  register(): number {
+    return this.id;
+  }
+
+  link(): number {
+    return this.id;
+  }
+
+  /** For compiled code. */
+  cell(index: number): Cell {
+    return cellFor(...(this.description as UnitDescription).bindings[index]);
+  }
+
+  /** For compiled code. */
+  nested(index: number): Unit {
+    return Unit.at((this.description as UnitDescription).nested[index]).compile();
+  }
+
+  compile(): this {
+    const { text, mappings } = this.info;
+    if (this.make !== undefined || text === "") return this;
+    const map = Buffer.from(JSON.stringify({ version: 3, sources: [this.url], names: [], mappings })).toString(
+      "base64",
+    );
+    const comments = `//# sourceURL=${this.url}#${this.id}\n//# source${"MappingURL"}=data:application/json;base64,${map}`;
+    // biome-ignore lint/security/noGlobalEval: unlike node:vm, eval makes Node apply the source map to stack traces
+    const factory: UnitFactory = globalThis.eval(`${text}\n${comments}`);
+    ({ make: this.make, adopt: this.adopt, resume: this.resume } = factory(this));
+    return this;
+  }
+
+  rebuild(captures: unknown[], base: unknown): AnyFunction {
+    const make = this.make ?? (this.compile().make as AnyFunction);
+    return (this.info.isClass ? make(base, ...captures) : make(...captures)) as AnyFunction;
+  }
+
+  instantiate(): AnyFunction {
+    if (this.instance === undefined) {
+      const { base } = this.description as UnitDescription;
+      this.instance = this.rebuild([], base && cellFor(...base).v);
+      markReadOnly(this.instance, this.label);
+      this.defineMembers();
+      instantiated.push(this);
+    }
+    return this.instance;
+  }
+
+  /** Static fields and the like are module-level data: main ran their initialisers, and they are read on demand. */
+  defineMembers(): void {
+    const fn = this.instance as AnyFunction;
+    const { members } = this.description as UnitDescription;
+    for (const [onPrototype, key, ...binding] of JSON.parse(
+      cellFor(...(members as BindingReference)).v as string,
+    ) as Member[]) {
+      const cell = cellFor(...binding);
+      const holder = onPrototype ? prototypeOf(fn) : fn;
+      Object.defineProperty(holder, key, {
+        enumerable: true,
+        configurable: true,
+        get: (): unknown => cell.v,
+        set(value: unknown): void {
+          if (this === holder) cell.target = value;
+          else Object.defineProperty(this, key, { value, enumerable: true, writable: true, configurable: true });
+        },
+      });
+    }
+  }
+}
+
+/** An M calls this before it runs anything that main may have started after a change to module-level data. */
+export function catchUpWithMain(): void {
+  if (words[Root.LinkEpoch] === seenEpoch) return;
+  seenEpoch = words[Root.LinkEpoch];
+  forgetRepublished();
+  for (const unit of instantiated) unit.defineMembers();
+}

@@ -1,0 +1,108 @@
+/**
+ * Power-of-two blocks. Each thread keeps up to two batches of free small blocks per size, so most calls touch
+ * no shared word. Any thread may free any block. Blocks are not zeroed.
+ *
+ * A free block's first word links it within its batch; the second word of a batch's first block links batches.
+ */
+import { GoError } from "../errors.ts";
+import { words } from "./arena.ts";
+import { HEAP_START, Root } from "./layout.ts";
+import { lock, unlock } from "./lock.ts";
+import { notePressure } from "./pressure.ts";
+
+const BATCH_CLASS = 11;
+export const MAX_BLOCK_WORDS = 2 ** 28;
+
+const current = new Int32Array(32);
+const currentLength = new Int32Array(32);
+const spare = new Int32Array(32);
+
+function classOf(size: number): number {
+  return 32 - Math.clz32((size - 1) | 3);
+}
+
+/** How many words a request for `size` really gets. */
+export function blockSize(size: number): number {
+  return 1 << classOf(size);
+}
+
+function batchLength(sizeClass: number): number {
+  return sizeClass < BATCH_CLASS ? 1 << (BATCH_CLASS - sizeClass) : 1;
+}
+
+/** `size` is at most MAX_BLOCK_WORDS. Never call this under a channel's lock: it can throw. */
+export function allocate(size: number): number {
+  const sizeClass = classOf(size);
+  const block = current[sizeClass] || refill(sizeClass);
+  current[sizeClass] = words[block];
+  currentLength[sizeClass]--;
+  return block;
+}
+
+export function free(block: number, size: number): void {
+  const sizeClass = classOf(size);
+  if (sizeClass >= BATCH_CLASS || currentLength[sizeClass] === 1 << (BATCH_CLASS - sizeClass)) {
+    freeSlowly(block, sizeClass);
+    return;
+  }
+  words[block] = current[sizeClass];
+  current[sizeClass] = block;
+  currentLength[sizeClass]++;
+}
+
+function freeSlowly(block: number, sizeClass: number): void {
+  words[block] = 0;
+  if (sizeClass >= BATCH_CLASS) {
+    returnBatch(block, sizeClass);
+    return;
+  }
+  if (spare[sizeClass] !== 0) returnBatch(spare[sizeClass], sizeClass);
+  spare[sizeClass] = current[sizeClass];
+  current[sizeClass] = block;
+  currentLength[sizeClass] = 1;
+}
+
+function returnBatch(batch: number, sizeClass: number): void {
+  lock(Root.HeapLock);
+  words[batch + 1] = words[Root.FreeLists + sizeClass];
+  words[Root.FreeLists + sizeClass] = batch;
+  unlock(Root.HeapLock);
+}
+
+function refill(sizeClass: number): number {
+  const batch = spare[sizeClass] || takeBatch(sizeClass) || carveBatch(sizeClass);
+  spare[sizeClass] = 0;
+  currentLength[sizeClass] = batchLength(sizeClass);
+  return batch;
+}
+
+function takeBatch(sizeClass: number): number {
+  if (words[Root.FreeLists + sizeClass] === 0) return 0;
+  lock(Root.HeapLock);
+  const batch = words[Root.FreeLists + sizeClass];
+  if (batch !== 0) words[Root.FreeLists + sizeClass] = words[batch + 1];
+  unlock(Root.HeapLock);
+  return batch;
+}
+
+function carveBatch(sizeClass: number): number {
+  const size = 1 << sizeClass;
+  const total = size * batchLength(sizeClass);
+  lock(Root.HeapLock);
+  const batch = HEAP_START + words[Root.HeapTop];
+  const fits = batch + total <= words.length;
+  if (fits) words[Root.HeapTop] += total;
+  unlock(Root.HeapLock);
+  notePressure(total * 4);
+  if (!fits) {
+    throw new GoError(
+      "ERR_GO_LIMIT",
+      `The ${words.length / 2 ** 18} MiB of memory for goroutines, channels and messages in flight are used up. ` +
+        "Start fewer goroutines at once, use smaller channel buffers, or keep large data in shared() arrays.",
+    );
+  }
+  const last = batch + total - size;
+  for (let block = batch; block < last; block += size) words[block] = block + size;
+  words[last] = 0;
+  return batch;
+}

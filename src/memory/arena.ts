@@ -1,0 +1,44 @@
+import { workerData } from "node:worker_threads";
+
+/** What a thread of ours is started with. */
+export interface ThreadData {
+  goschedArena: SharedArrayBuffer;
+  thread: number;
+  /** Names this runtime's broadcast channel. */
+  runtimeId: string;
+  argv: string[];
+}
+
+export const NO_THREAD = 0;
+export const MAIN_THREAD = 1;
+export const MONITOR_THREAD = 2;
+export const FIRST_MACHINE = 3;
+
+const MAX_ARENA_BYTES = 2 ** 32;
+const MIN_ARENA_BYTES = 2 ** 26;
+
+/** Untouched pages cost nothing, so ask for the most that the address-space limit allows. */
+function reserve(bytes: number): SharedArrayBuffer {
+  try {
+    return new SharedArrayBuffer(bytes);
+  } catch (error) {
+    if (bytes <= MIN_ARENA_BYTES) throw error;
+    return reserve(bytes / 4);
+  }
+}
+
+const inherited: ThreadData | undefined = workerData?.goschedArena ? workerData : undefined;
+
+export const thisThread: number = inherited?.thread ?? MAIN_THREAD;
+export const onMain: boolean = thisThread === MAIN_THREAD;
+export const runtimeId: string = inherited?.runtimeId ?? Math.random().toString(36).slice(2);
+
+/** All shared state. An address is an index into `words`; 0 is the null address. */
+export const arena: SharedArrayBuffer = inherited?.goschedArena ?? reserve(MAX_ARENA_BYTES);
+export const words: Int32Array = new Int32Array(arena);
+export const floats: Float64Array = new Float64Array(arena);
+export const halves: Uint16Array = new Uint16Array(arena);
+
+export function bytesAt(address: number, length: number): Buffer {
+  return Buffer.from(arena, address * 4, length);
+}

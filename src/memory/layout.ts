@@ -1,0 +1,218 @@
+/**
+ * Every record in the arena, in words. Fields that different threads write sit on different cache lines
+ * (16 words). A field marked "f64" is read through `floats`.
+ */
+
+export const MAX_PROCS = 256;
+export const MAX_THREADS = 1024;
+export const RING_SIZE = 256;
+
+/** Process-wide words, at fixed addresses. */
+export const enum Root {
+  /** Guards HeapTop and FreeLists. */
+  HeapLock = 16,
+  HeapTop = 17,
+  /** One head per size class. */
+  FreeLists = 32,
+  GlobalQueue = 64,
+  ExpiredQueue = 80,
+  /** `spinning Ms << 16 | idle Ps`, so that one load answers "must I wake someone?". Anyone, atomically. */
+  Idleness = 96,
+  /** How many things keep the process alive: undrained Ms, and the timer heap. Anyone, atomically. */
+  Activity = 112,
+  /** Ms asked for, started, and running. Anyone, atomically. */
+  MachinesRequested = 113,
+  MachinesStarted = 114,
+  MachinesBooted = 115,
+  /** Ms that wait for a P in the middle of a goroutine. Those Ms, atomically. */
+  MachinesHeld = 116,
+  /** Set while the monitor has stopped ticking because every P is idle. The monitor. */
+  MonitorResting = 117,
+  /** Read on every dispatch, so the rest of this line changes rarely. Main, before any thread starts. */
+  Procs = 128,
+  /** Coarse milliseconds. The monitor. */
+  Clock = 129,
+  /** Set by the monitor, cleared by the M that fires the timers. */
+  TimersDue = 130,
+  /** Advanced by main when it republishes module-level data. */
+  LinkEpoch = 131,
+  /** Advanced by whoever finds that shared memory has grown enough to be worth a collection. */
+  CollectionEpoch = 132,
+  /** Guards the other Timer fields. */
+  TimerLock = 144,
+  TimerHeap = 145,
+  TimerCount = 146,
+  TimerCapacity = 147,
+  /** Guards the Publication field of every binding. */
+  LinkLock = 160,
+  /** Held while a line is written to stdout or stderr. */
+  OutputLock = 161,
+  /** KiB of shared memory taken since the last forced collection. Anyone, atomically. */
+  Pressure = 162,
+  /** Set once by the monitor, when it listens for shared buffers. */
+  KeeperReady = 163,
+  /** A word that never changes, to nap on. */
+  Still = 164,
+  Processors = 1024,
+}
+
+/** A FIFO of G records, linked through `G.Link`. All fields are guarded by Lock. */
+export const enum Queue {
+  Lock = 0,
+  Head = 1,
+  Tail = 2,
+  Length = 3,
+}
+
+/** A processor: the permit to run goroutines, and their queue. */
+export const enum P {
+  /** `owner << 17 | claimed << 16 | ring tail`. One word, so that a push proves ownership as it claims. */
+  Control = 0,
+  /** Owner and thieves, by compare-and-set. */
+  Head = 16,
+  /** Anyone, atomically. */
+  RunNext = 32,
+  /** Slices begun. The owner. */
+  Tick = 33,
+  /** Goroutines dispatched, inherited slices too. The owner. */
+  Dispatches = 34,
+  /** Times it was taken from idle, which restarts the slice without a tick. The owner. */
+  Tenures = 35,
+  /** The owner, while it has claimed Control. */
+  Ring = 256,
+  Size = 512,
+}
+
+/** One per thread: main, the monitor and each M. */
+export const enum Thread {
+  /** Non-zero sends the thread to the scheduler at its next safepoint. The monitor and the thread. */
+  Flag = 0,
+  /** A ThreadState. The thread and its wakers, by compare-and-set. */
+  State = 16,
+  /** A stack of G records for this thread. Anyone pushes; the thread takes all. */
+  Inbox = 17,
+  /** 0, WANTED, or the P that another M has granted. Both, atomically. */
+  Want = 18,
+  /** The rest, up to Residents, is written by the thread alone. Runnable goroutines that only it can run. */
+  OwnRunnable = 32,
+  /** Non-zero while its event loop may have something to do. */
+  LoopBusy = 33,
+  Spawned = 34,
+  Finished = 35,
+  Pinned = 36,
+  /** The last `Root.CollectionEpoch` that it acted on. */
+  CollectedEpoch = 37,
+  /** f64 totals. */
+  Steals = 38,
+  Migrations = 40,
+  Preemptions = 42,
+  Handoffs = 44,
+  BytesCopied = 46,
+  /** Long-lived pinned goroutines: in all, then by a hash of their function. Anyone, atomically. */
+  Residents = 48,
+  ResidentsByCode = 64,
+  /** Two G-shaped records with which the thread queues for a P. */
+  FreshTicket = 96,
+  ExpiredTicket = 112,
+  Size = 128,
+}
+export const RESIDENT_BUCKETS = 32;
+
+/**
+ * A goroutine, or anything else that waits in a queue. It has one owner at a time: the thread that runs it,
+ * the queue that holds it, or the waker that took its wait node. Only the owner writes, except to Claim.
+ */
+export const enum G {
+  Link = 0,
+  Kind = 1,
+  /** The only thread that can resume it, or 0 if any can. */
+  Home = 2,
+  /** Its entry in that thread's listener table. */
+  Listener = 3,
+  /** A slot: what it is woken with. */
+  Value = 4,
+  Outcome = 6,
+  /** The operation that it waits on. */
+  Operation = 7,
+  /** Its start record or its spilled frames. */
+  Frames = 8,
+  /** Wakers of a select race to set this. For a ticket: whether it is queued. */
+  Claim = 9,
+  /** The select case that won. */
+  Case = 10,
+  /** Who gets the result: a thread and its listener, or thread 0 and a parked goroutine. */
+  ReportThread = 11,
+  ReportTo = 12,
+  /** The unit that it started in. */
+  Code = 13,
+  /** The thread that last ran it. */
+  LastThread = 14,
+  /** Whether an M has already chosen its thread and counted it there. */
+  Placed = 15,
+  Size = 16,
+}
+
+export const enum Kind {
+  Fresh,
+  Started,
+  /** Stands in a run queue for an M that needs a P. */
+  Ticket,
+}
+
+export const enum Outcome {
+  Value,
+  Threw,
+  Closed,
+}
+
+/** One wait of one G on a channel or a timer. Guarded by the lock of the queue that holds it. */
+export const enum Wait {
+  Next = 0,
+  /** For a timer: its index in the heap. */
+  Previous = 1,
+  Owner = 2,
+  /** Its select case, or NOT_A_CASE. */
+  Case = 3,
+  /** A slot: the value to send. For a timer: its deadline, f64. */
+  Value = 4,
+  /** The list that holds it, or 0. */
+  List = 6,
+  Size = 8,
+}
+export const NOT_A_CASE = -1;
+
+/** The head of every reference-counted record. */
+export const enum Counted {
+  References = 0,
+  Kind = 1,
+}
+
+export const enum HandleKind {
+  Channel,
+  SharedBuffer,
+  Publication,
+}
+
+/** All fields after Capacity are guarded by Lock. A wait list is a head and a tail. */
+export const enum Channel {
+  Lock = 2,
+  Capacity = 3,
+  Length = 4,
+  Oldest = 5,
+  Closed = 6,
+  Receivers = 8,
+  Senders = 10,
+  /** Capacity slots. */
+  Buffer = 12,
+}
+
+export const THREADS: number = Root.Processors + MAX_PROCS * P.Size;
+export const HEAP_START: number = THREADS + (MAX_THREADS + 8) * Thread.Size;
+
+export function processorAt(index: number): number {
+  return Root.Processors + index * P.Size;
+}
+
+export function threadRecord(thread: number): number {
+  return THREADS + thread * Thread.Size;
+}

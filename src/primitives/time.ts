@@ -1,0 +1,81 @@
+/** `sleep`, `after` and `gosched`. Callers outside a goroutine use Node's timers, which need no threads. */
+import { clearTimeout, setImmediate, setTimeout } from "node:timers";
+import { Use } from "../abi.ts";
+import { checkDuration } from "../arguments.ts";
+import { defineOperation, suspendFor } from "../execution/running.ts";
+import { giveTwin } from "../execution/twins.ts";
+import { entangle } from "../linker/contact.ts";
+import { NOT_A_CASE } from "../memory/layout.ts";
+import { now } from "../scheduler/clock.ts";
+import { requeue } from "../scheduler/ready.ts";
+import { startTimer } from "../scheduler/timers.ts";
+import { newWait } from "../scheduler/wait-list.ts";
+
+const LONGEST_NODE_TIMER = 2 ** 31 - 1;
+
+/** Node's timers can fire early, and overflow. @returns A function that stops it. */
+export function callAt(deadline: number, callback: () => void): () => void {
+  const arm = (): NodeJS.Timeout => setTimeout(check, Math.min(Math.max(deadline - now(), 1), LONGEST_NODE_TIMER));
+  function check(): void {
+    if (now() >= deadline) callback();
+    else timer = arm();
+  }
+  let timer = arm();
+  return () => clearTimeout(timer);
+}
+
+function deadlineIn(name: string, ms: number): number {
+  checkDuration(name, ms);
+  return now() + ms;
+}
+
+const sleeping = defineOperation<number>(
+  false,
+  (g, deadline) => {
+    if (deadline <= now()) return false;
+    startTimer(newWait(g, NOT_A_CASE), deadline);
+    return true;
+  },
+  () => undefined,
+);
+
+export function sleep(ms: number): Promise<void> {
+  entangle();
+  return new Promise((resolve) => {
+    const deadline = deadlineIn("sleep()", ms);
+    if (ms <= 0) setImmediate(resolve);
+    else callAt(deadline, resolve);
+  });
+}
+
+giveTwin(sleep, (use: Use, _self: unknown, ms: number): unknown =>
+  use === Use.Awaited ? suspendFor(sleeping, deadlineIn("sleep()", ms)) : sleep(ms),
+);
+
+/** A select case that becomes ready at a fixed time. */
+export class TimeCase {
+  readonly deadline: number;
+
+  constructor(deadline: number) {
+    this.deadline = deadline;
+  }
+}
+
+export function after(ms: number): TimeCase {
+  return new TimeCase(deadlineIn("after()", ms));
+}
+
+const yielding = defineOperation<undefined>(
+  false,
+  (g) => {
+    requeue(g, false);
+    return true;
+  },
+  () => undefined,
+);
+
+export function gosched(): Promise<void> {
+  return sleep(0);
+}
+
+giveTwin(gosched, (use: Use): unknown => (use === Use.Awaited ? suspendFor(yielding, undefined) : gosched()));

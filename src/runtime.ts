@@ -1,0 +1,14 @@
+/** The runtime, built into one file that every thread loads. Within one scope, V8 treats the arena as a constant. */
+import * as api from "./api.ts";
+import { runMachine } from "./host/machine-thread.ts";
+import { runMonitor } from "./host/monitor-thread.ts";
+import { useOwnApi } from "./linker/packages.ts";
+import { MONITOR_THREAD, onMain, thisThread } from "./memory/arena.ts";
+
+export * from "./api.ts";
+export { installSupport } from "./execution/support.ts";
+export { onMain };
+
+useOwnApi(api);
+if (thisThread === MONITOR_THREAD) runMonitor();
+else if (!onMain) runMachine();

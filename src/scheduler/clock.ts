@@ -1,0 +1,19 @@
+import { words } from "../memory/arena.ts";
+import { Root } from "../memory/layout.ts";
+
+export const SLICE_MS = 10;
+
+/** Monotonic milliseconds, with the same origin on every thread. */
+export function now(): number {
+  const time = process.hrtime();
+  return time[0] * 1e3 + time[1] / 1e6;
+}
+
+/** Whole milliseconds as the monitor last saw them: a plain read. Wraps, so compare with `coarseSince`. */
+export function coarseNow(): number {
+  return words[Root.Clock];
+}
+
+export function coarseSince(then: number): number {
+  return (words[Root.Clock] - then) | 0;
+}

@@ -1,0 +1,119 @@
+/** An M with nothing to run: it spins for a moment, then gives up its P and sleeps. */
+import { thisThread, words } from "../memory/arena.ts";
+import { add, compareAndSet, exchange, load, store, wait } from "../memory/atomics.ts";
+import { self } from "../memory/counters.ts";
+import { Root, Thread } from "../memory/layout.ts";
+import { now } from "./clock.ts";
+import { arrivals, hasOwnWork, pinnedFresh, pinnedNext } from "./own-queue.ts";
+import { acquireProcessor, processor, queueForProcessor, releaseProcessor, WANTED } from "./processor.ts";
+import { deliverMail } from "./ready.ts";
+import { nextRunnable } from "./search.ts";
+import { lengthOf } from "./shared-queues.ts";
+import { sawRunNext, steal } from "./steal.ts";
+import { endActivity, hasMail, ThreadState, wakeThread } from "./threads.ts";
+import { recheck, SPINNER } from "./wakeup.ts";
+
+/** Waking a thread costs about 10 µs, so it pays to wait a few times that. */
+const SPIN_MS = 0.06;
+/** Each look at another P costs its owner a cache miss. */
+const STEAL_INTERVAL_MS = 0.005;
+const NAP_MS = 0.05;
+/** About a microsecond of watching for a reply before announcing a spin, which is a contended write. */
+const QUICK_LOOKS = 1000;
+
+/** From `findWork`: turn the event loop and call again. */
+export const TRY_AGAIN = -1;
+
+let spinning = false;
+let napped = false;
+
+function startSpinning(): boolean {
+  const idleness = load(Root.Idleness);
+  const busy = words[Root.Procs] - (idleness & (SPINNER - 1));
+  if (2 * (idleness >> 16) >= busy) return false;
+  add(Root.Idleness, SPINNER);
+  spinning = true;
+  return true;
+}
+
+export function stopSpinning(): void {
+  if (!spinning) return;
+  spinning = false;
+  napped = false;
+  add(Root.Idleness, -SPINNER);
+  recheck();
+}
+
+function hasDirectWork(): boolean {
+  return hasMail() || lengthOf(Root.GlobalQueue) !== 0;
+}
+
+/** @returns A goroutine or a ticket, TRY_AGAIN, or 0 if this M should sleep. */
+export function findWork(): number {
+  if (processor === 0) {
+    if (hasMail()) deliverMail();
+    const needsOne = spinning || hasOwnWork() || load(self + Thread.Want) !== 0;
+    if (!needsOne || !acquireProcessor()) return 0;
+  }
+  const g = nextRunnable() || spin();
+  if (spinning && g > 0) stopSpinning();
+  return g;
+}
+
+function spin(): number {
+  // I/O completes only in the event loop, so an M that may have some goes there at once.
+  const patient = words[self + Thread.LoopBusy] === 0 && !napped;
+  if (!spinning) {
+    for (let look = 0; look < QUICK_LOOKS && !hasDirectWork(); look++);
+    const g = nextRunnable();
+    if (g !== 0 || !startSpinning()) return g;
+  }
+  let time = now();
+  const end = patient ? time + SPIN_MS : time;
+  let partnersAtWork = false;
+  do {
+    const g = nextRunnable() || steal(time);
+    if (g !== 0) return g;
+    partnersAtWork ||= sawRunNext;
+    const nextSteal = Math.min(time + STEAL_INTERVAL_MS, end);
+    while (time < nextSteal && !hasDirectWork()) time = now();
+  } while (time < end);
+  if (!partnersAtWork) return nextRunnable();
+  // Goroutines that wake each other would summon us again at once. Stay counted as spinning, but off the core.
+  wait(Root.Still, 0, NAP_MS);
+  napped = true;
+  return TRY_AGAIN;
+}
+
+/** Asleep comes first: an M that is neither asleep nor holding a P makes producers ask for a new thread. */
+export function goToSleep(): void {
+  store(self + Thread.State, ThreadState.Asleep);
+  if (processor !== 0) releaseProcessor();
+  if (spinning) stopSpinning();
+  else recheck();
+  if (hasOwnWork() && load(self + Thread.Want) === 0) {
+    const hasFresh = !(pinnedNext.isEmpty && pinnedFresh.isEmpty && arrivals.isEmpty);
+    queueForProcessor(hasFresh ? Root.GlobalQueue : Root.ExpiredQueue);
+  }
+  if (load(self + Thread.Inbox) !== 0 || load(self + Thread.Want) > WANTED) wakeThread(thisThread);
+}
+
+/** The event loop is empty. */
+export function markDrained(): void {
+  words[self + Thread.LoopBusy] = 0;
+  if (compareAndSet(self + Thread.State, ThreadState.Asleep, ThreadState.Drained)) endActivity();
+}
+
+/** Leaves any sleeping state, and takes over the spin that a summoner counted for us. */
+export function wakeUp(): void {
+  if (words[self + Thread.State] === ThreadState.Awake) return;
+  wakeThread(thisThread);
+  if (exchange(self + Thread.State, ThreadState.Awake) === ThreadState.Summoned) spinning = true;
+}
+
+/** A new M looks for work like one that was summoned. */
+export function finishBooting(): void {
+  add(Root.Idleness, SPINNER);
+  spinning = true;
+  add(Root.MachinesBooted, 1);
+}

@@ -1,0 +1,41 @@
+import { words } from "../memory/arena.ts";
+import { self } from "../memory/counters.ts";
+import { G, Thread } from "../memory/layout.ts";
+
+/** A FIFO that only this thread uses. The total length is shared, so the monitor can see that work waits. */
+export class OwnQueue {
+  private head = 0;
+  private tail = 0;
+
+  get isEmpty(): boolean {
+    return this.head === 0;
+  }
+
+  push(g: number): void {
+    words[g + G.Link] = 0;
+    if (this.head === 0) this.head = g;
+    else words[this.tail + G.Link] = g;
+    this.tail = g;
+    words[self + Thread.OwnRunnable]++;
+  }
+
+  pop(): number {
+    const g = this.head;
+    if (g !== 0) {
+      this.head = words[g + G.Link];
+      words[self + Thread.OwnRunnable]--;
+    }
+    return g;
+  }
+}
+
+/** The pinned counterparts of `runnext` (never more than one), the ring and the expired queue. */
+export const pinnedNext: OwnQueue = new OwnQueue();
+export const pinnedFresh: OwnQueue = new OwnQueue();
+export const pinnedExpired: OwnQueue = new OwnQueue();
+/** Mobile goroutines that another M placed here. */
+export const arrivals: OwnQueue = new OwnQueue();
+
+export function hasOwnWork(): boolean {
+  return words[self + Thread.OwnRunnable] !== 0;
+}

@@ -1,0 +1,71 @@
+/** Where a goroutine goes when it becomes runnable. */
+import { NO_THREAD, onMain, thisThread, words } from "../memory/arena.ts";
+import { exchange } from "../memory/atomics.ts";
+import { G, P, Root } from "../memory/layout.ts";
+import { listenerAt } from "./listeners.ts";
+import { arrivals, pinnedExpired, pinnedFresh, pinnedNext } from "./own-queue.ts";
+import { processor } from "./processor.ts";
+import { pushRing } from "./ring.ts";
+import { append } from "./shared-queues.ts";
+import { hooks, post, takeMail, wakeThread } from "./threads.ts";
+import { wakeIdleProcessor } from "./wakeup.ts";
+
+/** For a goroutine that was just spawned or woken. With `next`, it runs next on the caller's P. */
+export function ready(g: number, next: boolean): void {
+  const home = words[g + G.Home];
+  if (home === NO_THREAD) readyMobile(g, next);
+  else if (home === thisThread) listenerAt(words[g + G.Listener]).wake(g, next);
+  else post(home, g);
+  if (onMain && home !== thisThread) hooks.workFromMain();
+}
+
+function readyMobile(g: number, next: boolean): void {
+  const p = processor;
+  if (p === 0) {
+    append(Root.GlobalQueue, g);
+  } else if (next) {
+    if (!pinnedNext.isEmpty) pinnedFresh.push(pinnedNext.pop());
+    const displaced = exchange(p + P.RunNext, g);
+    if (displaced !== 0) pushRing(p, displaced);
+  } else {
+    pushRing(p, g);
+  }
+  wakeIdleProcessor();
+}
+
+export function readyPinned(g: number, next: boolean): void {
+  if (next && processor !== 0) {
+    demoteNext();
+    pinnedNext.push(g);
+    return;
+  }
+  pinnedFresh.push(g);
+  if (processor === 0) wakeThread(thisThread);
+}
+
+/** Sends whoever would run next to the tail of its queue. */
+export function demoteNext(): void {
+  if (!pinnedNext.isEmpty) pinnedFresh.push(pinnedNext.pop());
+  if (words[processor + P.RunNext] === 0) return;
+  const displaced = exchange(processor + P.RunNext, 0);
+  if (displaced !== 0) readyMobile(displaced, false);
+}
+
+/** For a goroutine that steps aside, by choice or because it has used up a slice. */
+export function requeue(g: number, expired: boolean): void {
+  if (words[g + G.Home] !== NO_THREAD) {
+    (expired ? pinnedExpired : pinnedFresh).push(g);
+    return;
+  }
+  append(expired ? Root.ExpiredQueue : Root.GlobalQueue, g);
+  wakeIdleProcessor();
+}
+
+export function deliverMail(): void {
+  for (let g = takeMail(); g !== 0; ) {
+    const following = words[g + G.Link];
+    if (words[g + G.Home] === NO_THREAD) arrivals.push(g);
+    else listenerAt(words[g + G.Listener]).wake(g, false);
+    g = following;
+  }
+}

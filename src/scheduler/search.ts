@@ -1,0 +1,98 @@
+/** The order in which an M that holds a P looks for its next goroutine. */
+import { words } from "../memory/arena.ts";
+import { exchange } from "../memory/atomics.ts";
+import { count, self } from "../memory/counters.ts";
+import { P, Root, Thread } from "../memory/layout.ts";
+import { coarseNow, coarseSince, SLICE_MS } from "./clock.ts";
+import { arrivals, pinnedExpired, pinnedFresh, pinnedNext } from "./own-queue.ts";
+import { answerFlag, beginSlice, processor } from "./processor.ts";
+import { deliverMail, demoteNext } from "./ready.ts";
+import { fillRing, HALF_RING, popRing } from "./ring.ts";
+import { lengthOf, type SharedQueue, takeShare } from "./shared-queues.ts";
+import { hasMail } from "./threads.ts";
+import { fireTimers } from "./timers.ts";
+import { wakeIdleProcessor } from "./wakeup.ts";
+
+const GLOBAL_TICK = 61;
+
+const batch = new Int32Array(HALF_RING);
+let sliceWasCut = false;
+let lastExpiry = 0;
+let pinnedGoesFirst = false;
+let pinnedExpiredGoesFirst = false;
+
+/** The monitor has ended the slice, so nobody may inherit it. */
+export function endSlice(): void {
+  count(Thread.Preemptions, 1);
+  demoteNext();
+  beginSlice();
+  sliceWasCut = true;
+  lastExpiry = coarseNow();
+}
+
+/** @returns A goroutine or a ticket, or 0 if only stealing could find one. */
+export function nextRunnable(): number {
+  const p = processor;
+  if (words[self + Thread.Flag] !== 0 && answerFlag()) endSlice();
+  if (hasMail()) deliverMail();
+  if (words[Root.TimersDue] !== 0) fireTimers();
+
+  let g = takeOwedWork(p);
+  if (g === 0) {
+    const heir = takeNext(p);
+    if (heir !== 0) return heir;
+    g = takeFresh(p) || takeGlobalBatch(p) || takeExpired();
+  }
+  if (g !== 0) beginSlice();
+  return g;
+}
+
+/** The guards against starvation by local work. */
+function takeOwedWork(p: number): number {
+  const afterCut = sliceWasCut;
+  sliceWasCut = false;
+  if (lengthOf(Root.GlobalQueue) !== 0 && (afterCut || (words[p + P.Tick] >>> 0) % GLOBAL_TICK === 0)) {
+    const g = takeOne(Root.GlobalQueue);
+    if (g !== 0) return g;
+  }
+  // Fresh work has had a slice's worth of time since expired work last had one.
+  return coarseSince(lastExpiry) >= SLICE_MS ? takeExpired() : 0;
+}
+
+/** Its occupant inherits the slice, so a chain of wake-ups counts as one. */
+function takeNext(p: number): number {
+  if (!pinnedNext.isEmpty) return pinnedNext.pop();
+  return words[p + P.RunNext] === 0 ? 0 : exchange(p + P.RunNext, 0);
+}
+
+function takeFresh(p: number): number {
+  if (!arrivals.isEmpty) return arrivals.pop();
+  if (pinnedFresh.isEmpty) return popRing(p);
+  pinnedGoesFirst = !pinnedGoesFirst;
+  return pinnedGoesFirst ? pinnedFresh.pop() : popRing(p) || pinnedFresh.pop();
+}
+
+function takeOne(queue: SharedQueue): number {
+  return lengthOf(queue) !== 0 && takeShare(queue, 1, 1, batch) !== 0 ? batch[0] : 0;
+}
+
+function takeGlobalBatch(p: number): number {
+  if (lengthOf(Root.GlobalQueue) === 0) return 0;
+  const taken = takeShare(Root.GlobalQueue, words[Root.Procs], HALF_RING, batch);
+  return taken === 0 ? 0 : keepRest(p, batch, 1, taken, batch[0]);
+}
+
+/** Queues part of a batch locally. It was invisible in transit, so an M may have gone to sleep over it. */
+export function keepRest(p: number, taken: Int32Array, from: number, to: number, chosen: number): number {
+  if (from < to) {
+    fillRing(p, taken, from, to);
+    wakeIdleProcessor();
+  }
+  return chosen;
+}
+
+function takeExpired(): number {
+  if (pinnedExpired.isEmpty) return takeOne(Root.ExpiredQueue);
+  pinnedExpiredGoesFirst = !pinnedExpiredGoesFirst;
+  return pinnedExpiredGoesFirst ? pinnedExpired.pop() : takeOne(Root.ExpiredQueue) || pinnedExpired.pop();
+}

@@ -1,0 +1,81 @@
+/** What copying needs to know about functions. The linker supplies the rest. */
+import type { UnitInfo } from "../abi.ts";
+
+export type AnyFunction = (...args: unknown[]) => unknown;
+
+/** One function or class of the project's source. */
+export interface Code {
+  readonly info: UnitInfo;
+  /** "name (file:line)". */
+  readonly label: string;
+  /** For a singleton: this thread's only copy, once it has one. */
+  readonly instance: unknown;
+  /** Makes the code known to every thread. @returns Its id. */
+  register(): number;
+  /** Also brings up to date the module-level data that it reaches. */
+  link(): number;
+  instantiate(): AnyFunction;
+  /** Boxed captures must already be boxes. */
+  rebuild(captures: unknown[], base: unknown): AnyFunction;
+}
+
+/** A value that every thread finds for itself: a module URL, then a path of keys. */
+export class PackageExport {
+  readonly url: string;
+  readonly path: string[];
+  /** Whether using it ties a goroutine to its thread. */
+  readonly isThreadLocal: boolean;
+
+  constructor(url: string, path: string[], isThreadLocal: boolean) {
+    this.url = url;
+    this.path = path;
+    this.isThreadLocal = isThreadLocal;
+  }
+}
+
+export interface Linker {
+  codeAt(id: number): Code;
+  exportOf(value: object): PackageExport | undefined;
+  load(reference: PackageExport): unknown;
+}
+
+export let linker: Linker;
+
+export function useLinker(chosen: Linker): void {
+  linker = chosen;
+}
+
+/** Reads the current values of the locals that a closure uses. */
+export type CaptureReader = (() => unknown[]) | null | undefined;
+
+let nextCode: Code;
+let nextCaptures: CaptureReader;
+
+class Identity {
+  constructor(target: object) {
+    // biome-ignore lint/correctness/noConstructorReturn: this is what lets a subclass put private fields on `target`
+    return target;
+  }
+}
+
+/** Private fields are invisible to the program and far cheaper than a WeakMap. */
+export class Tag extends Identity {
+  readonly #code: Code = nextCode;
+  readonly #captures: CaptureReader = nextCaptures;
+
+  static attach(fn: object, code: Code, captures: CaptureReader): void {
+    nextCode = code;
+    nextCaptures = captures;
+    new Tag(fn);
+    nextCaptures = undefined;
+  }
+
+  static codeOf(fn: object): Code | undefined {
+    return #code in fn ? fn.#code : undefined;
+  }
+
+  /** `fn` must be tagged. */
+  static capturesOf(fn: object): unknown[] {
+    return (fn as Tag).#captures?.() ?? [];
+  }
+}

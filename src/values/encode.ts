@@ -1,0 +1,392 @@
+/** Copies a value into a payload. What cannot cross is refused here, in the sender. */
+import { types } from "node:util";
+import { type AnyFunction, type Code, linker, PackageExport, Tag } from "./code.ts";
+import { Handle } from "./handles.ts";
+import { describeRefusal, keyHolding, Refusal, type Subject } from "./refusal.ts";
+import { addressOfBuffer } from "./shared-buffers.ts";
+import { nameOfSymbol } from "./symbols.ts";
+import { DENSE, SAME_KEYS, Wire, Writer } from "./wire.ts";
+
+/** For module-level data, which is copied once and must stay true to its original. */
+export interface Publishing {
+  /** The publication that already holds this object, and the object's index there. */
+  locate(value: object): [Handle, number] | undefined;
+  /** Filled in by the encoder. */
+  objects: object[];
+  codes: Set<Code>;
+  isThreadLocal: boolean;
+}
+
+type Fields = Record<string, unknown>;
+
+/** A function's `prototype` is not enumerable, but what was put on it must travel. */
+export function prototypeOf(fn: object): object {
+  return (fn as { prototype?: object }).prototype ?? {};
+}
+
+function sameKeys(a: string[], b: string[]): boolean {
+  if (a.length !== b.length) return false;
+  for (let i = 0; i < a.length; i++) if (a[i] !== b[i]) return false;
+  return true;
+}
+
+function isDense(array: unknown[]): boolean {
+  if (Object.values(array).length !== array.length) return false;
+  for (let i = 0; i < array.length; i++) if (array[i] === undefined && !(i in array)) return false;
+  return true;
+}
+
+function ownConstructor(prototype: object): AnyFunction | undefined {
+  const type: unknown = Object.getOwnPropertyDescriptor(prototype, "constructor")?.value;
+  return typeof type === "function" && type.prototype === prototype ? (type as AnyFunction) : undefined;
+}
+
+/** @returns Why copying its fields would not give a working instance. */
+function instanceProblem(value: object): string | undefined {
+  const name = value.constructor?.name || "an anonymous class";
+  for (let level = Object.getPrototypeOf(value); level !== Object.prototype; level = Object.getPrototypeOf(level)) {
+    const type = level === null ? undefined : ownConstructor(level);
+    const code = type && Tag.codeOf(type);
+    if (code === undefined) return `an instance of ${name}, which gosched cannot see into`;
+    if (code.info.hasPrivateMembers) return `an instance of ${name}, whose #private members cannot be copied yet`;
+  }
+  return undefined;
+}
+
+/** The nearest class of an error that other threads can find. */
+function errorClass(error: object): AnyFunction {
+  for (let level = Object.getPrototypeOf(error); level !== null; level = Object.getPrototypeOf(level)) {
+    const type = ownConstructor(level);
+    if (type === undefined) continue;
+    const info = Tag.codeOf(type)?.info;
+    if (info ? !info.hasPrivateMembers && !info.problem : linker.exportOf(type)) return type;
+  }
+  return Error as AnyFunction;
+}
+
+class Encoder {
+  readonly out: Writer = new Writer();
+  readonly objects: object[] = [];
+  /** For each object, the index of the one that first mentioned it. */
+  readonly parents: number[] = [];
+  /** The object whose captures or contents are being written. */
+  current = -1;
+  private readonly kinds: Wire[] = [];
+  private seen: Map<object, number> | undefined;
+  private linked: Map<Code, number> | undefined;
+  private lastKeys: string[] = [];
+  private readonly publishing: Publishing | undefined;
+  private readonly omitted: Map<object, string[]> | undefined;
+
+  constructor(publishing: Publishing | undefined, omitted: Map<object, string[]> | undefined) {
+    this.publishing = publishing;
+    this.omitted = omitted;
+  }
+
+  run(root: unknown): number {
+    this.value(root);
+    for (this.current = 0; this.current < this.objects.length; this.current++) {
+      this.contents(this.objects[this.current], this.kinds[this.current]);
+    }
+    return this.out.finish();
+  }
+
+  private value(value: unknown): void {
+    const out = this.out;
+    if (typeof value === "number") {
+      const isInteger = (value | 0) === value && (value !== 0 || 1 / value > 0);
+      out.word(isInteger ? Wire.Integer : Wire.Float);
+      if (isInteger) out.word(value);
+      else out.float(value);
+    } else if (typeof value === "string") this.text(Wire.String, value);
+    else if (value === undefined) out.word(Wire.Undefined);
+    else if (value === null) out.word(Wire.Null);
+    else if (typeof value === "boolean") out.word(value ? Wire.True : Wire.False);
+    else if (typeof value === "bigint") this.text(Wire.BigInt, value.toString(16));
+    else if (typeof value === "symbol") this.symbol(value);
+    else if (!this.reference(value as object)) this.shell(value as object);
+  }
+
+  private text(kind: Wire, value: string): void {
+    this.out.word(kind);
+    this.out.string(value);
+  }
+
+  private symbol(value: symbol): void {
+    const name = nameOfSymbol(value, this.publishing !== undefined);
+    if (name === undefined) throw new Refusal(value, "a symbol that only this thread knows (Symbol.for is shared)");
+    this.text(Wire.Symbol, name);
+  }
+
+  /** @returns Whether the receiver will already have the object. */
+  private reference(value: object): boolean {
+    const index = value === this.objects[0] ? 0 : this.seen?.get(value);
+    if (index !== undefined) {
+      this.out.word(Wire.Seen);
+      this.out.word(index);
+      return true;
+    }
+    const place = this.publishing?.locate(value);
+    if (place === undefined) return false;
+    this.out.word(Wire.Published);
+    this.out.handle(place[0].address);
+    this.out.word(place[1]);
+    return true;
+  }
+
+  private begin(kind: Wire, value: object): void {
+    this.out.word(kind);
+    if (this.objects.length > 0) {
+      this.seen ??= new Map();
+      this.seen.set(value, this.objects.length);
+    }
+    this.objects.push(value);
+    this.kinds.push(kind);
+    this.parents.push(this.current);
+  }
+
+  private shell(value: object): void {
+    const prototype = Object.getPrototypeOf(value);
+    if (typeof value === "function") this.function(value as AnyFunction);
+    else if (prototype === Object.prototype) this.begin(Wire.Object, value);
+    else if (prototype === Array.prototype) this.begin(Wire.Array, value);
+    else if (prototype === Map.prototype) this.begin(Wire.Map, value);
+    else if (prototype === Set.prototype) this.begin(Wire.Set, value);
+    else if (prototype === null) this.begin(Wire.BareObject, value);
+    else if (value instanceof Handle) this.handle(value.address);
+    else if (value instanceof PackageExport) this.export(value);
+    else if (!this.builtIn(value, prototype)) this.instance(value);
+  }
+
+  private handle(address: number): void {
+    this.out.word(Wire.Handle);
+    this.out.handle(address);
+  }
+
+  private export(reference: PackageExport): void {
+    this.text(Wire.Export, JSON.stringify([reference.url, reference.path, reference.isThreadLocal]));
+    if (this.publishing && reference.isThreadLocal) this.publishing.isThreadLocal = true;
+  }
+
+  private builtIn(value: object, prototype: object): boolean {
+    const out = this.out;
+    if (ArrayBuffer.isView(value)) return this.view(value, prototype);
+    if (types.isSharedArrayBuffer(value)) {
+      this.handle(addressOfBuffer(value));
+    } else if (prototype === ArrayBuffer.prototype) {
+      this.begin(Wire.ArrayBuffer, value);
+      out.bytes(new Uint8Array(value as ArrayBuffer));
+    } else if (prototype === Date.prototype) {
+      this.begin(Wire.Date, value);
+      out.float((value as Date).getTime());
+    } else if (prototype === RegExp.prototype) {
+      const { source, flags, global, sticky } = value as RegExp;
+      this.begin(Wire.RegExp, value);
+      out.string(source);
+      out.string(flags);
+      // Matching moves `lastIndex`, which every goroutine on the thread would see.
+      if (this.publishing && (global || sticky)) this.publishing.isThreadLocal = true;
+    } else if (prototype === URL.prototype) {
+      this.begin(Wire.URL, value);
+      out.string((value as URL).href);
+    } else if (value instanceof Error) {
+      this.error(value);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  private view(view: ArrayBufferView, prototype: object): boolean {
+    const isBuffer = prototype === Buffer.prototype;
+    const name = isBuffer ? "Buffer" : (view as Uint8Array)[Symbol.toStringTag];
+    if (prototype !== Reflect.get(globalThis, name).prototype) return false;
+    // A Buffer's ArrayBuffer is often a pool that holds other people's bytes.
+    if (isBuffer && !types.isSharedArrayBuffer(view.buffer)) {
+      this.begin(Wire.Buffer, view);
+      this.out.bytes(view as Buffer);
+      return true;
+    }
+    this.begin(Wire.View, view);
+    this.out.string(name);
+    this.out.float(view.byteOffset);
+    this.out.float(view instanceof DataView ? view.byteLength : (view as Uint8Array).length);
+    this.value(view.buffer);
+    return true;
+  }
+
+  private error(error: Error): void {
+    if (error instanceof DOMException) {
+      this.begin(Wire.DOMException, error);
+      this.out.string(error.message);
+      this.out.string(error.name);
+    } else {
+      this.begin(Wire.Error, error);
+      this.value(errorClass(error));
+    }
+  }
+
+  private instance(value: object): void {
+    const problem = instanceProblem(value);
+    if (problem !== undefined) {
+      this.exportOrRefuse(value, problem);
+      return;
+    }
+    this.begin(Wire.Instance, value);
+    this.value(ownConstructor(Object.getPrototypeOf(value)));
+  }
+
+  private exportOrRefuse(value: object, reason: string): void {
+    const reference = linker.exportOf(value);
+    if (reference === undefined) throw new Refusal(value, reason);
+    this.export(reference);
+  }
+
+  private idOf(code: Code): number {
+    this.publishing?.codes.add(code);
+    this.linked ??= new Map();
+    const id = this.linked.get(code) ?? (this.publishing ? code.register() : code.link());
+    this.linked.set(code, id);
+    return id;
+  }
+
+  private function(fn: AnyFunction): void {
+    const code = Tag.codeOf(fn);
+    if (code === undefined) {
+      this.exportOrRefuse(
+        fn,
+        `a function (${fn.name || "anonymous"}) that is neither in the project's source nor exported by a package. ` +
+          "If bind() or a package made it, make that call inside a function of your own",
+      );
+      return;
+    }
+    if (code.info.problem) throw new Refusal(fn, `${code.label}, which ${code.info.problem}`);
+    if (code.instance === fn) {
+      this.out.word(Wire.Singleton);
+      this.out.word(this.idOf(code));
+      return;
+    }
+    const captures = readCaptures(fn, code);
+    const outer = this.current;
+    this.begin(Wire.Closure, fn);
+    this.current = this.objects.length - 1;
+    this.out.word(this.idOf(code));
+    // Unboxed captures existed before the closure did, so they cannot lead back to it except through contents.
+    for (const [index, capture] of code.info.captures.entries()) if (!capture.boxed) this.value(captures[index]);
+    if (code.info.isClass) this.value(baseOf(fn));
+    this.current = outer;
+  }
+
+  private contents(value: object, kind: Wire): void {
+    if (kind < Wire.Object) return;
+    if (kind === Wire.Array) this.elements(value as unknown[]);
+    else if (kind === Wire.Map) this.list([...(value as Map<unknown, unknown>)].flat());
+    else if (kind === Wire.Set) this.list([...(value as Set<unknown>)]);
+    else if (kind === Wire.Closure) this.closureContents(value);
+    else if (kind === Wire.Error || kind === Wire.DOMException) this.errorFields(value as Error, kind);
+    else {
+      if (this.publishing) refuseLiveProperties(value);
+      this.fields(value, Object.keys(value));
+    }
+  }
+
+  private list(values: unknown[]): void {
+    const length = values.length;
+    this.out.word(length);
+    for (let i = 0; i < length; i++) this.value(values[i]);
+  }
+
+  private elements(array: unknown[]): void {
+    if (isDense(array)) {
+      this.out.word(DENSE);
+      this.list(array);
+    } else {
+      this.out.word(0);
+      this.fields(array, [...Object.keys(array), "length"]);
+    }
+  }
+
+  private fields(value: object, keys: string[]): void {
+    if (sameKeys(keys, this.lastKeys)) {
+      this.out.word(SAME_KEYS);
+    } else {
+      this.out.word(keys.length);
+      for (const key of keys) this.out.string(key);
+      this.lastKeys = keys;
+    }
+    for (const key of keys) this.value((value as Fields)[key]);
+  }
+
+  private errorFields(error: Error, kind: Wire): void {
+    const omitted = this.omitted?.get(error) ?? [];
+    const visible = Object.keys(error).filter((key) => !omitted.includes(key));
+    const hidden = Object.getOwnPropertyNames(error).filter((key) => !visible.includes(key) && !omitted.includes(key));
+    // The receiver may get an ancestor of the real class.
+    const isRenamed = kind === Wire.Error && error.name !== errorClass(error).prototype.name;
+    this.fields(error, isRenamed && !Object.hasOwn(error, "name") ? ["name", ...hidden] : hidden);
+    this.fields(error, visible);
+  }
+
+  private closureContents(fn: object): void {
+    const code = Tag.codeOf(fn) as Code;
+    const captures = readCaptures(fn, code);
+    for (const [index, capture] of code.info.captures.entries()) if (capture.boxed) this.value(captures[index]);
+    this.fields(fn, Object.keys(fn));
+    this.fields(prototypeOf(fn), Object.keys(prototypeOf(fn)));
+  }
+}
+
+/** The class that `type` extends, if any. */
+export function baseOf(type: object): unknown {
+  const base = Object.getPrototypeOf(type);
+  return base === Function.prototype ? null : base;
+}
+
+function readCaptures(fn: object, code: Code): unknown[] {
+  try {
+    return Tag.capturesOf(fn);
+  } catch (error) {
+    throw new Refusal(fn, `${code.label}, which uses a variable that has no value yet (${(error as Error).message})`);
+  }
+}
+
+/** A copy would freeze a getter's answer for good, and drop symbol keys. */
+function refuseLiveProperties(value: object): void {
+  for (const key of Reflect.ownKeys(value)) {
+    const descriptor = Object.getOwnPropertyDescriptor(value, key) as PropertyDescriptor;
+    if (!descriptor.enumerable) continue;
+    if (typeof key === "symbol") throw new Refusal(value, `an object with the symbol key ${String(key)}`);
+    if (descriptor.get) throw new Refusal(value, `an object with a getter, \`${key}\``);
+  }
+}
+
+/** @returns The objects from the root down to the refused value. */
+function chainTo(encoder: Encoder, value: unknown): unknown[] {
+  const chain: unknown[] = value === encoder.objects[encoder.current] ? [] : [value];
+  for (let index = encoder.current; index >= 0; index = encoder.parents[index]) chain.push(encoder.objects[index]);
+  return chain.reverse();
+}
+
+/** @returns A payload, which the caller owns. */
+export function encode(value: unknown, subject: Subject, publishing?: Publishing): number {
+  let omitted: Map<object, string[]> | undefined;
+  for (;;) {
+    const encoder = new Encoder(publishing, omitted);
+    try {
+      const payload = encoder.run(value);
+      if (publishing) publishing.objects = encoder.objects;
+      return payload;
+    } catch (thrown) {
+      encoder.out.abandon();
+      if (!(thrown instanceof Refusal)) throw thrown;
+      const chain = chainTo(encoder, thrown.value);
+      // A field that cannot cross must not hide the error that carries it: leave the field out.
+      const carrier = chain.findLastIndex((link, index) => link instanceof Error && index < chain.length - 1);
+      const error = chain[carrier] as Error;
+      const key = carrier < 0 ? undefined : keyHolding(error, chain[carrier + 1]);
+      if (key === undefined || omitted?.get(error)?.includes(key)) throw describeRefusal(subject, chain, thrown.reason);
+      omitted ??= new Map();
+      omitted.set(error, [...(omitted.get(error) ?? []), key]);
+    }
+  }
+}

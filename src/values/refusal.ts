@@ -1,0 +1,58 @@
+/** Saying what could not be copied, and where in the value it sits. */
+import { GoError } from "../errors.ts";
+import { Tag } from "./code.ts";
+import { captureLabel } from "./snapshots.ts";
+
+/** Thrown inside the encoder. */
+export class Refusal {
+  readonly value: unknown;
+  /** Completes "it is …". */
+  readonly reason: string;
+
+  constructor(value: unknown, reason: string) {
+    this.value = value;
+    this.reason = reason;
+  }
+}
+
+/** Names the root of a value, or, given a key, one of its elements. */
+export type Subject = string | ((key: string) => string);
+
+export function keyHolding(parent: object, child: unknown): string | undefined {
+  return Object.getOwnPropertyNames(parent).find(
+    (key) => Object.getOwnPropertyDescriptor(parent, key)?.value === child,
+  );
+}
+
+function step(parent: object, child: unknown): string {
+  if (parent instanceof Map) return " → a Map entry";
+  if (parent instanceof Set) return " → a Set member";
+  const key = keyHolding(parent, child);
+  if (key === undefined) return " → a part";
+  if (Array.isArray(parent) && /^\d+$/.test(key)) return `[${key}]`;
+  return /^[\p{ID_Start}$_][\p{ID_Continue}$]*$/u.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`;
+}
+
+/** `chain` runs from the root to the refused value. */
+export function describeRefusal(subject: Subject, chain: unknown[], reason: string): GoError {
+  let start = typeof subject === "string" ? subject : subject(keyHolding(chain[0] as object, chain[1]) ?? "");
+  let path = "";
+  let isCapture = false;
+  for (let i = typeof subject === "string" ? 1 : 2; i < chain.length; i++) {
+    const parent = chain[i - 1] as object;
+    const code = typeof parent === "function" ? Tag.codeOf(parent) : undefined;
+    const captured = code ? Tag.capturesOf(parent).indexOf(chain[i]) : -1;
+    if (code && captured >= 0) {
+      start = captureLabel(code, captured);
+      path = "";
+      isCapture = true;
+    } else {
+      path += step(parent, chain[i]);
+    }
+  }
+  return new GoError(
+    isCapture ? "ERR_GO_CAPTURE" : "ERR_GO_UNSENDABLE",
+    `Cannot copy ${start} to another thread: ${path === "" ? "it" : `its ${path.trim()}`} is ${reason}. ` +
+      "Pass only the plain data that is needed, or create the object inside the goroutine.",
+  );
+}

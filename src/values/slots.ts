@@ -1,0 +1,125 @@
+/**
+ * A slot is two words that hold one value: a double, or a tag in the high word, chosen among the NaNs. Small values
+ * sit in the slot itself; the rest is a payload, which the slot owns.
+ */
+import { floats, words } from "../memory/arena.ts";
+import { linker, Tag } from "./code.ts";
+import { decode } from "./decode.ts";
+import { encode } from "./encode.ts";
+import { Handle, release, retain, wrapperOf } from "./handles.ts";
+import type { Subject } from "./refusal.ts";
+import { freePayload } from "./wire.ts";
+
+export const SLOT_SIZE = 2;
+
+const enum SlotTag {
+  Integer = -1,
+  Undefined = -2,
+  Null = -3,
+  Boolean = -4,
+  NaN = -5,
+  Singleton = -6,
+  Handle = -7,
+  Payload = -8,
+}
+
+function put(slot: number, tag: SlotTag, value: number): void {
+  words[slot] = value;
+  words[slot + 1] = tag;
+}
+
+function isSingleton(value: unknown): boolean {
+  return typeof value === "function" && Tag.codeOf(value)?.instance === value;
+}
+
+/** Whether a copy is the same value in every way, so that it can be copied apart from whatever travels with it. */
+export function hasNoIdentity(value: unknown): boolean {
+  if (typeof value === "object") return value === null || value instanceof Handle;
+  return typeof value === "function" ? isSingleton(value) : typeof value !== "symbol";
+}
+
+/** The slot must own nothing. It is written last, so a getter that runs meanwhile may use it too. */
+export function writeSlot(slot: number, value: unknown, subject: Subject): void {
+  if (typeof value !== "number") writeOther(slot, value, subject);
+  else if ((value | 0) === value && (value !== 0 || 1 / value > 0)) put(slot, SlotTag.Integer, value);
+  else if (Number.isNaN(value)) put(slot, SlotTag.NaN, 0);
+  else floats[slot >> 1] = value;
+}
+
+function writeOther(slot: number, value: unknown, subject: Subject): void {
+  if (value === undefined) put(slot, SlotTag.Undefined, 0);
+  else if (value === null) put(slot, SlotTag.Null, 0);
+  else if (typeof value === "boolean") put(slot, SlotTag.Boolean, value ? 1 : 0);
+  else if (value instanceof Handle) {
+    retain(value.address);
+    put(slot, SlotTag.Handle, value.address);
+  } else {
+    const code = typeof value === "function" ? Tag.codeOf(value) : undefined;
+    if (code?.instance === value && !code.info.problem) put(slot, SlotTag.Singleton, code.link());
+    else put(slot, SlotTag.Payload, encode(value, subject));
+  }
+}
+
+/** Replaces the slot's value. The same handle again costs no atomic, which is the usual case for a frame. */
+export function overwriteSlot(slot: number, value: unknown, subject: Subject): void {
+  if (ownsSomething(slot)) {
+    if (words[slot + 1] === SlotTag.Handle && value instanceof Handle && value.address === words[slot]) return;
+    clearSlot(slot);
+  }
+  writeSlot(slot, value, subject);
+}
+
+function ownsSomething(slot: number): boolean {
+  return (words[slot + 1] | 1) === SlotTag.Handle;
+}
+
+/** Consumes a payload, but leaves a handle's reference in the slot. */
+export function readSlot(slot: number): unknown {
+  const tag = words[slot + 1];
+  if (tag === SlotTag.Integer) return words[slot];
+  return tag >> 3 === -1 ? readOther(slot, tag) : floats[slot >> 1];
+}
+
+function readOther(slot: number, tag: SlotTag): unknown {
+  const value = words[slot];
+  if (tag === SlotTag.Handle) return wrapperOf(value);
+  if (tag === SlotTag.Undefined) return undefined;
+  if (tag === SlotTag.Null) return null;
+  if (tag === SlotTag.Boolean) return value === 1;
+  if (tag === SlotTag.NaN) return Number.NaN;
+  if (tag === SlotTag.Singleton) return linker.codeAt(value).instantiate();
+  emptySlot(slot);
+  try {
+    return decode(value);
+  } finally {
+    freePayload(value);
+  }
+}
+
+/** Reads the value, after which the slot owns nothing. */
+export function takeSlot(slot: number): unknown {
+  const value = readSlot(slot);
+  if (words[slot + 1] === SlotTag.Handle) clearSlot(slot);
+  return value;
+}
+
+/** Releases whatever the slot owns. */
+export function clearSlot(slot: number): void {
+  if (!ownsSomething(slot)) return;
+  const tag = words[slot + 1];
+  const owned = words[slot];
+  emptySlot(slot);
+  if (tag === SlotTag.Handle) release(owned);
+  else freePayload(owned);
+}
+
+/** For a slot that is new, or whose value has moved. */
+export function emptySlot(slot: number): void {
+  words[slot + 1] = SlotTag.Undefined;
+}
+
+/** Ownership moves with the value: `from` must not be read or cleared afterwards. */
+export function moveSlot(from: number, to: number): void {
+  words[to] = words[from];
+  words[to + 1] = words[from + 1];
+}
