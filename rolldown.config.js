@@ -23,6 +23,14 @@ function compilerVersion() {
   return digest.digest("hex");
 }
 
+/**
+ * The runtime is CommonJS. V8 treats functions as constants only inside another function, such as a CommonJS
+ * wrapper, and a worker starts sooner without the ES module loader.
+ */
+function fileOf(name) {
+  return name === "runtime" ? "runtime.cjs" : `${name}.js`;
+}
+
 const keepEntriesApart = {
   name: "keep-entries-apart",
   resolveId(specifier, importer) {
@@ -30,7 +38,7 @@ const keepEntriesApart = {
     if (!specifier.startsWith(".")) return { id: specifier, external: true };
     const path = resolve(importer, "..", specifier);
     const name = Object.keys(entries).find((entry) => resolve(root, entries[entry]) === path);
-    return name === undefined ? null : { id: `./${name}.js`, external: "absolute" };
+    return name === undefined ? null : { id: `./${fileOf(name)}`, external: "absolute" };
   },
 };
 
@@ -39,5 +47,5 @@ export default Object.entries(entries).map(([name, input]) => ({
   platform: "node",
   plugins: [keepEntriesApart],
   transform: { define: { COMPILER_VERSION: JSON.stringify(compilerVersion()) } },
-  output: { file: resolve(root, `dist/${name}.js`), format: "esm", comments: false },
+  output: { file: resolve(root, "dist", fileOf(name)), format: name === "runtime" ? "cjs" : "esm", strict: true, comments: false },
 }));

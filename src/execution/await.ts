@@ -7,7 +7,7 @@ import { readyPinned } from "../scheduler/ready.ts";
 import { isData } from "./foreign.ts";
 import { type Pinned, runningPinned } from "./pinned.ts";
 import { defineOperation, running, suspendFor } from "./running.ts";
-import { TaskState } from "./task.ts";
+import { joining, LazyTask } from "./task.ts";
 
 interface NativeWait {
   value: unknown;
@@ -47,7 +47,8 @@ const awaitNatively = defineOperation<NativeWait>(
 );
 
 export function isThenable(value: unknown): boolean {
-  return Object(value) === value && typeof (value as PromiseLike<unknown>).then === "function";
+  if (typeof value !== "object" && typeof value !== "function") return false;
+  return typeof (value as PromiseLike<unknown> | null)?.then === "function";
 }
 
 /** @returns The value if it is there already and nothing native could tell the difference, or else SUSPENDED. */
@@ -59,6 +60,6 @@ export function awaitValue(value: unknown): unknown {
 
 function awaitObject(value: unknown): unknown {
   const isFree = contact.level === Contact.None;
-  if (value instanceof TaskState) return isFree && !value.isPending ? value.take() : suspendFor(TaskState.join, value);
+  if (value instanceof LazyTask) return isFree && !value.isPending ? value.take() : suspendFor(joining, value);
   return isFree && !isThenable(value) ? value : suspendFor(awaitNatively, { value, threw: false });
 }

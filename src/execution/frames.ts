@@ -5,9 +5,10 @@
 import { FrameField } from "../abi.ts";
 import { type Frame, Unit } from "../linker/unit.ts";
 import { allocate, blockSize, free } from "../memory/allocator.ts";
-import { words } from "../memory/arena.ts";
-import { G } from "../memory/layout.ts";
-import { clearSlot, emptySlot, hasNoIdentity, overwriteSlot, readSlot, SLOT_SIZE } from "../values/slots.ts";
+import { thisThread, words } from "../memory/arena.ts";
+import { count } from "../memory/counters.ts";
+import { G, Thread } from "../memory/layout.ts";
+import { clearSlot, emptySlot, hasNoIdentity, overwriteCheaply, peekSlot, SLOT_SIZE, writeSlot } from "../values/slots.ts";
 
 const CAPACITY = 0;
 const USED = 1;
@@ -18,23 +19,27 @@ const MAX_MOBILE_SLOTS = 1024;
 const MAX_MOBILE_STRING = 256;
 const COUNT_BITS = 11;
 
-/** Makes the block hold exactly `count` slots, keeping the values of as many as it can. @returns The first. */
-export function reserveSlots(g: number, count: number): number {
-  const size = FIRST_SLOT + count * SLOT_SIZE;
-  let block = words[g + G.Frames];
-  if (block !== 0 && words[block + USED] === size) return block + FIRST_SLOT;
-  if (block === 0 || words[block + CAPACITY] < size) {
-    freeSlots(g);
+/** Makes the block hold exactly that many slots, keeping the values of as many as it can. @returns The first. */
+export function reserveSlots(g: number, slots: number): number {
+  const size = FIRST_SLOT + slots * SLOT_SIZE;
+  const block = words[g + G.Frames];
+  return (block !== 0 && words[block + USED] === size ? block : resize(g, block, size)) + FIRST_SLOT;
+}
+
+function resize(g: number, old: number, size: number): number {
+  const used = old === 0 ? FIRST_SLOT : words[old + USED];
+  let block = old;
+  if (old === 0 || words[old + CAPACITY] < size) {
     block = allocate(size);
+    for (let offset = FIRST_SLOT; offset < used; offset++) words[block + offset] = words[old + offset];
+    if (old !== 0) free(old, words[old + CAPACITY]);
     words[block + CAPACITY] = blockSize(size);
-    words[block + USED] = FIRST_SLOT;
     words[g + G.Frames] = block;
   }
-  const used = words[block + USED];
   for (let offset = used; offset < size; offset += SLOT_SIZE) emptySlot(block + offset);
   for (let offset = size; offset < used; offset += SLOT_SIZE) clearSlot(block + offset);
   words[block + USED] = size;
-  return block + FIRST_SLOT;
+  return block;
 }
 
 export function firstSlot(g: number): number {
@@ -55,50 +60,100 @@ export function freeSlots(g: number): void {
 }
 
 function isMobile(value: unknown): boolean {
-  if (typeof value === "number") return true;
   return typeof value === "string" ? value.length <= MAX_MOBILE_STRING : hasNoIdentity(value);
 }
 
-/** @returns How many slots the stack needs, or -1 if it must stay on this thread. */
-function measure(top: Frame | undefined): number {
-  let slots = 0;
-  for (let frame = top; frame !== undefined; frame = frame[FrameField.Caller] as Frame | undefined) {
-    slots += 1 + frame.length - FrameField.Locals;
-    if (slots > MAX_MOBILE_SLOTS || (frame[FrameField.Code] as Unit).id === 0) return -1;
-    for (let i = FrameField.Locals; i < frame.length; i++) if (!isMobile(frame[i])) return -1;
-  }
-  return slots;
+export function slotsOf(frame: Frame): number {
+  return 1 + frame.length - FrameField.Locals;
 }
 
-/** Each frame is a header, which reads as a harmless double, and then its locals. @returns False if it is pinned. */
-export function spill(g: number, top: Frame | undefined): boolean {
-  const slots = measure(top);
-  if (slots < 0) return false;
-  let slot = reserveSlots(g, slots);
-  for (let frame = top; frame !== undefined; frame = frame[FrameField.Caller] as Frame | undefined) {
-    clearSlot(slot);
-    words[slot] = (frame[FrameField.Code] as Unit).id;
-    words[slot + 1] = ((frame[FrameField.Point] as number) << COUNT_BITS) | frame.length;
-    slot += SLOT_SIZE;
-    for (let i = FrameField.Locals; i < frame.length; i++, slot += SLOT_SIZE) overwriteSlot(slot, frame[i], "a local");
+export function slotsInUse(g: number): number {
+  return (words[words[g + G.Frames] + USED] - FIRST_SLOT) >> 1;
+}
+
+function callerOf(frame: Frame): Frame | undefined {
+  return frame[FrameField.Caller] as Frame | undefined;
+}
+
+/** For a stack that has been pinned, and most likely still is. */
+export function canSpill(top: Frame | undefined): boolean {
+  let slots = 0;
+  for (let frame = top; frame !== undefined; frame = callerOf(frame)) {
+    slots += slotsOf(frame);
+    if (slots > MAX_MOBILE_SLOTS) return false;
+    for (let i = FrameField.Locals; i < frame.length; i++) if (!isMobile(frame[i])) return false;
   }
   return true;
 }
 
+/** Most goroutines resume where they were suspended, so the last few stacks are kept as they were, too. */
+const RECENT = 64;
+const recentGoroutines = new Int32Array(RECENT);
+const recentStacks: (Frame | undefined)[] = Array.from(recentGoroutines, () => undefined);
+
+function recentIndex(g: number): number {
+  return (g >> 4) & (RECENT - 1);
+}
+
+export function dropRecentStacks(): void {
+  recentGoroutines.fill(0);
+  recentStacks.fill(undefined);
+}
+
+/** A header, which reads as a harmless double, and then the locals. */
+function writeFrame(frame: Frame, header: number): boolean {
+  const length = frame.length;
+  const code = (frame[FrameField.Code] as Unit).id;
+  clearSlot(header);
+  words[header] = code;
+  words[header + 1] = ((frame[FrameField.Point] as number) << COUNT_BITS) | length;
+  for (let i = FrameField.Locals, slot = header + SLOT_SIZE; i < length; i++, slot += SLOT_SIZE) {
+    if (!overwriteCheaply(slot, frame[i]) && !overwrite(slot, frame[i])) return false;
+  }
+  return code !== 0;
+}
+
+function overwrite(slot: number, value: unknown): boolean {
+  if (!isMobile(value)) return false;
+  // The caller holds a wrapper of any handle that this releases.
+  clearSlot(slot);
+  writeSlot(slot, value, "a local");
+  return true;
+}
+
+/**
+ * Saves the frames from `top` up to, but without, `saved`. The block lists frames outermost first, and its first
+ * `intact` slots still hold `saved` and its callers.
+ * @returns False if the stack must stay on this thread. The block is then of no use.
+ */
+export function spill(g: number, top: Frame | undefined, saved: Frame | undefined, intact: number): boolean {
+  let slots = intact;
+  for (let frame = top; frame !== saved; frame = callerOf(frame as Frame)) slots += slotsOf(frame as Frame);
+  if (slots > MAX_MOBILE_SLOTS) return false;
+  let header = reserveSlots(g, slots) + slots * SLOT_SIZE;
+  for (let frame = top; frame !== saved; frame = callerOf(frame as Frame)) {
+    header -= slotsOf(frame as Frame) * SLOT_SIZE;
+    if (!writeFrame(frame as Frame, header)) return false;
+  }
+  recentGoroutines[recentIndex(g)] = g;
+  recentStacks[recentIndex(g)] = top;
+  return true;
+}
+
 export function restore(g: number): Frame | undefined {
+  const index = recentIndex(g);
+  if (words[g + G.LastThread] !== thisThread) count(Thread.Migrations, 1);
+  else if (recentGoroutines[index] === g) return recentStacks[index];
+  return readFrames(g);
+}
+
+function readFrames(g: number): Frame | undefined {
   let top: Frame | undefined;
-  let callee: Frame | undefined;
   for (let slot = firstSlot(g), end = slotsEnd(g); slot < end; ) {
     const length = words[slot + 1] & ((1 << COUNT_BITS) - 1);
-    const frame: Frame = new Array(length);
-    frame[FrameField.Caller] = undefined;
-    frame[FrameField.Code] = Unit.at(words[slot]).compile();
-    frame[FrameField.Point] = words[slot + 1] >> COUNT_BITS;
+    top = [top, Unit.at(words[slot]).compile(), words[slot + 1] >> COUNT_BITS];
     slot += SLOT_SIZE;
-    for (let i = FrameField.Locals; i < length; i++, slot += SLOT_SIZE) frame[i] = readSlot(slot);
-    if (callee === undefined) top = frame;
-    else callee[FrameField.Caller] = frame;
-    callee = frame;
+    for (let i = FrameField.Locals; i < length; i++, slot += SLOT_SIZE) top.push(peekSlot(slot));
   }
   return top;
 }

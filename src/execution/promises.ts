@@ -5,24 +5,35 @@ import { G, Kind } from "../memory/layout.ts";
 import { addListener, type Listener, removeListener } from "../scheduler/listeners.ts";
 import { freeRecord, newRecord } from "./records.ts";
 import type { Operation } from "./running.ts";
-import { unsettled } from "./task.ts";
 
-class Promised<Subject> implements Listener {
-  private readonly operation: Operation<Subject>;
-  private readonly subject: Subject;
-  private readonly resolve: (value: unknown) => void;
-  private readonly reject: (error: unknown) => void;
+/** Promises of this thread for tasks and operations that have not completed. */
+export const unsettled = { count: 0 };
 
-  constructor(
-    operation: Operation<Subject>,
-    subject: Subject,
-    resolve: (value: unknown) => void,
-    reject: (error: unknown) => void,
-  ) {
-    this.operation = operation;
+/** Settles a promise with what `read` makes of a record, and frees the record. */
+export class Promised<Subject> implements Listener {
+  declare readonly promise: Promise<unknown>;
+  declare private readonly read: Operation<Subject>["read"];
+  declare private readonly subject: Subject;
+  declare private resolve: (value: unknown) => void;
+  declare private reject: (error: unknown) => void;
+
+  constructor(read: Operation<Subject>["read"], subject: Subject) {
+    this.read = read;
     this.subject = subject;
-    this.resolve = resolve;
-    this.reject = reject;
+    this.promise = new Promise((resolve, reject) => {
+      this.resolve = resolve;
+      this.reject = reject;
+    });
+    unsettled.count++;
+  }
+
+  wake(g: number): void {
+    try {
+      this.resolve(this.read(g, this.subject));
+    } catch (error) {
+      this.reject(error);
+    }
+    this.close(g);
   }
 
   close(g: number): void {
@@ -30,32 +41,30 @@ class Promised<Subject> implements Listener {
     removeListener(words[g + G.Listener]);
     freeRecord(g);
   }
+}
 
-  wake(g: number): void {
-    try {
-      this.resolve(this.operation.read(g, this.subject));
-    } catch (error) {
-      this.reject(error);
-    }
-    this.close(g);
+function begin<Subject>(operation: Operation<Subject>, subject: Subject): Promise<unknown> {
+  const g = newRecord(Kind.Started);
+  const listener = new Promised(operation.read, subject);
+  words[g + G.Home] = thisThread;
+  words[g + G.Listener] = addListener(listener);
+  let isWaiting: boolean;
+  try {
+    isWaiting = operation.commit(g, subject);
+  } catch (error) {
+    listener.close(g);
+    throw error;
   }
+  if (!isWaiting) listener.wake(g);
+  return listener.promise;
 }
 
 /** A G record stands in for the caller, so wakers cannot tell it from a pinned goroutine. */
 export function perform<T, Subject>(operation: Operation<Subject>, prepare: () => Subject): Promise<T> {
   entangle();
-  return new Promise<unknown>((resolve, reject) => {
-    const subject = prepare();
-    const g = newRecord(Kind.Started);
-    const listener = new Promised(operation, subject, resolve, reject);
-    words[g + G.Home] = thisThread;
-    words[g + G.Listener] = addListener(listener);
-    unsettled.count++;
-    try {
-      if (!operation.commit(g, subject)) listener.wake(g);
-    } catch (error) {
-      listener.close(g);
-      throw error;
-    }
-  }) as Promise<T>;
+  try {
+    return begin(operation, prepare()) as Promise<T>;
+  } catch (error) {
+    return Promise.reject(error);
+  }
 }

@@ -6,7 +6,7 @@ import { FrameField } from "../abi.ts";
 import { Contact, contact } from "../linker/contact.ts";
 import { catchUpWithMain, type Frame, type Resumer, type Unit } from "../linker/unit.ts";
 import { NO_THREAD, thisThread, words } from "../memory/arena.ts";
-import { count, self } from "../memory/counters.ts";
+import { self } from "../memory/counters.ts";
 import { G, Kind, P, Thread } from "../memory/layout.ts";
 import { coarseNow, coarseSince } from "../scheduler/clock.ts";
 import { ensureProcessor, yieldInPlace } from "../scheduler/hold.ts";
@@ -15,20 +15,20 @@ import { answerFlag, processor } from "../scheduler/processor.ts";
 import { ready, readyPinned, requeue } from "../scheduler/ready.ts";
 import { endSlice } from "../scheduler/search.ts";
 import { awaitValue, isThenable, resumption } from "./await.ts";
-import { freeSlots, restore, spill } from "./frames.ts";
+import { canSpill, freeSlots, restore, slotsInUse, slotsOf, spill } from "./frames.ts";
 import { type Pinned, runningPinned } from "./pinned.ts";
 import { deliver, freeRecord, Notice, notifyMain, writeOutcome } from "./records.ts";
 import { noteDeparture, noteResident, staysHere } from "./residency.ts";
 import { defineOperation, type Operation, operations, running, SUSPENDED, takeFrames } from "./running.ts";
 import { callGoroutine } from "./start.ts";
-import { TaskState } from "./task.ts";
+import { joining } from "./task.ts";
 
 /** A goroutine that ran for less than this only inherited the end of somebody else's slice. */
 const HOG_MS = 3;
 
 let dispatchedAt = 0;
 
-const preemption = defineOperation<undefined>(
+const preemption = defineOperation<unknown>(
   false,
   (g) => {
     endSlice();
@@ -54,80 +54,135 @@ export function run(g: number): void {
   running.pinned = undefined;
 }
 
-function drive(g: number, pinned: Pinned | undefined): void {
-  let frame: Frame | undefined;
-  let value: unknown;
-  let threw = false;
+/**
+ * Whether the last step threw. Each step that can throw has a small function of its own to catch it: inside a loop
+ * with a `try`, V8 no longer treats this module's constants as constants.
+ */
+let threw = false;
+
+function caught(error: unknown): unknown {
+  threw = true;
+  return error;
+}
+
+function start(g: number): unknown {
+  words[g + G.Kind] = Kind.Started;
+  threw = false;
   try {
-    if (words[g + G.Kind] === Kind.Fresh) {
-      words[g + G.Kind] = Kind.Started;
-      value = callGoroutine(g);
-    } else {
-      if (words[g + G.LastThread] !== thisThread) count(Thread.Migrations, 1);
-      frame = pinned === undefined ? restore(g) : pinned.frames;
-      value = operations[words[g + G.Operation]].read(g, pinned?.subject);
-    }
+    return callGoroutine(g);
   } catch (error) {
-    value = error;
-    threw = true;
+    return caught(error);
+  }
+}
+
+function collect(g: number, operation: Operation, subject: unknown): unknown {
+  threw = false;
+  try {
+    return operation.read(g, subject);
+  } catch (error) {
+    return caught(error);
+  }
+}
+
+function resume(frame: Frame, value: unknown): unknown {
+  const resumer = (frame[FrameField.Code] as Unit).resume as Resumer;
+  const isError = threw;
+  threw = false;
+  try {
+    return resumer(frame, value, isError);
+  } catch (error) {
+    return caught(error);
+  }
+}
+
+/** What a goroutine returns is awaited, like the result of an async function. */
+const awaitResult = {
+  resume: (_frame: Frame, value: unknown): unknown => (isThenable(value) ? awaitValue(value) : value),
+};
+
+function drive(g: number, pinned: Pinned | undefined): void {
+  /** The frames that have not been resumed yet, innermost first. */
+  let frame: Frame | undefined;
+  /** How many slots of the goroutine's block still hold those frames. Negative if they are not there. */
+  let intact = 0;
+  let value: unknown;
+  if (words[g + G.Kind] === Kind.Fresh) {
+    value = start(g);
+  } else {
+    frame = pinned === undefined ? restore(g) : pinned.frames;
+    intact = pinned === undefined ? slotsInUse(g) : -1;
+    value = collect(g, operations[words[g + G.Operation]], pinned?.subject);
   }
   for (;;) {
-    try {
-      if (value === SUSPENDED) {
-        frame = takeFrames(frame);
-        const operation = running.operation ?? preemption;
-        const subject = running.subject;
-        running.operation = undefined;
-        running.subject = undefined;
-        if (suspend(g, frame, operation as Operation, subject)) return;
-        value = operation.read(g, subject as undefined);
-      } else if (frame !== undefined) {
-        const resumed: Frame = frame;
-        const resume = (resumed[FrameField.Code] as Unit).resume as Resumer;
-        frame = resumed[FrameField.Caller] as Frame | undefined;
-        value = resume(resumed, value, threw);
-      } else if (!threw && typeof value !== "number" && isThenable(value)) {
-        value = awaitValue(value);
-      } else {
-        break;
-      }
-      threw = false;
-    } catch (error) {
-      value = error;
-      threw = true;
+    if (typeof value === "symbol" && value === SUSPENDED) {
+      const saved = frame;
+      frame = takeFrames(saved);
+      value = suspend(g, frame, saved, intact);
+      if (typeof value === "symbol" && value === SUSPENDED) return;
+      intact = -1;
+    } else if (frame !== undefined) {
+      const resumed: Frame = frame;
+      frame = resumed[FrameField.Caller] as Frame | undefined;
+      intact -= slotsOf(resumed);
+      value = resume(resumed, value);
+    } else {
+      if (!threw && (typeof value === "object" || typeof value === "function")) value = resume([undefined, awaitResult], value);
+      if (typeof value !== "symbol" || value !== SUSPENDED) break;
     }
   }
-  finish(g, value, threw);
+  finish(g, value);
+}
+
+/** @returns SUSPENDED, after which another thread may be running it; or else what it continues with at once. */
+function suspend(g: number, frames: Frame | undefined, saved: Frame | undefined, intact: number): unknown {
+  const { operation = preemption, subject } = running;
+  running.operation = undefined;
+  running.subject = undefined;
+  try {
+    if (operation !== preemption || shouldStepAside(g)) {
+      // The usual case: nothing ties it to this thread, and only the frames that have just unwound are new.
+      const isLoose = !operation.pins && contact.level === Contact.None && running.pinned === undefined;
+      if (!(isLoose && intact >= 0 && spill(g, frames, saved, intact))) settle(g, frames, operation, subject);
+      if (commit(g, operation, subject)) return SUSPENDED;
+    }
+  } catch (error) {
+    return caught(error);
+  }
+  return collect(g, operation, subject);
+}
+
+/** Decides whether a goroutine that has, or may need, state on this thread is pinned or mobile. */
+function settle(g: number, frames: Frame | undefined, operation: Operation, subject: unknown): void {
+  if (contact.level !== Contact.None) noteContact();
+  const pinned = running.pinned;
+  if (operation !== preemption) pinned?.noteParked();
+  if (!operation.pins && !pinned?.isBound && canSpill(frames) && spill(g, frames, undefined, 0)) {
+    pinned?.leave();
+    running.pinned = undefined;
+  } else {
+    pin(g, frames, operation, subject);
+  }
 }
 
 /** @returns False if it should continue at once. Otherwise another thread may already be running it. */
-function suspend(g: number, frames: Frame | undefined, operation: Operation, subject: unknown): boolean {
-  const isFree = contact.level === Contact.None;
-  if (operation === (preemption as Operation)) {
-    if (!answerFlag()) return false;
-    if (!isFree) {
-      noteResident(g);
-      yieldInPlace();
-      return false;
-    }
-  } else {
-    running.pinned?.noteParked();
-  }
-  if (!isFree) noteContact();
+function commit(g: number, operation: Operation, subject: unknown): boolean {
+  if (running.pinned === undefined) noteDeparture(g);
   words[g + G.Operation] = operation.id;
   words[g + G.LastThread] = thisThread;
-  if (operation.pins || running.pinned?.isBound || !spill(g, frames)) {
-    pin(g, frames, operation, subject);
-  } else {
-    noteDeparture(g);
-    running.pinned?.leave();
-    running.pinned = undefined;
-  }
   if (operation.commit(g, subject)) return true;
-  if (isFree) return false;
+  if (contact.level === Contact.None) return false;
   // Its `await` is where callbacks that it has set up get their turn.
   readyPinned(g, false);
   return true;
+}
+
+/** Answers the preemption flag. A goroutine in contact with its thread waits for its next slice in place. */
+function shouldStepAside(g: number): boolean {
+  if (!answerFlag()) return false;
+  if (contact.level === Contact.None) return true;
+  noteResident(g);
+  yieldInPlace();
+  return false;
 }
 
 function noteContact(): void {
@@ -145,10 +200,10 @@ function pin(g: number, frames: Frame | undefined, operation: Operation, subject
   pinned.settleIn();
   freeSlots(g);
   // A parent that waits for its children adds no load, and they are better spread by stealing.
-  if (operation !== (TaskState.join as Operation)) noteResident(g);
+  if (operation !== (joining as Operation)) noteResident(g);
 }
 
-function finish(g: number, value: unknown, threw: boolean): void {
+function finish(g: number, value: unknown): void {
   if (contact.level !== Contact.None) noteContact();
   running.pinned?.leave();
   running.g = 0;

@@ -40,9 +40,8 @@ class Running {
   /** What it is suspending for. Undefined means that it saw the preemption flag. */
   operation: Operation | undefined = undefined;
   subject: unknown = undefined;
-  /** The frames saved so far in this unwinding, innermost first. */
-  innermost: Frame | undefined = undefined;
-  outermost: Frame | undefined = undefined;
+  /** The last frame saved in this unwinding. Until `takeFrames`, each links to its callee. */
+  unwound: Frame | undefined = undefined;
   /** Set when microtasks or I/O may be waiting for the scheduler loop to return. */
   loopMustTurn = false;
 }
@@ -58,18 +57,20 @@ export function suspendFor<Subject>(operation: Operation<Subject>, subject: Subj
 
 /** Each twin on the stack calls this in turn. */
 export function saveFrame(frame: Frame): typeof SUSPENDED {
-  if (running.outermost === undefined) running.innermost = frame;
-  else running.outermost[FrameField.Caller] = frame;
-  running.outermost = frame;
+  frame[FrameField.Caller] = running.unwound;
+  running.unwound = frame;
   return SUSPENDED;
 }
 
 /** @returns The whole stack: what has just unwound, on top of the frames that were not resumed yet. */
 export function takeFrames(rest: Frame | undefined): Frame | undefined {
-  const { innermost, outermost } = running;
-  if (outermost === undefined) return rest;
-  outermost[FrameField.Caller] = rest;
-  running.innermost = undefined;
-  running.outermost = undefined;
-  return innermost;
+  let top = rest;
+  for (let frame = running.unwound; frame !== undefined; ) {
+    const callee = frame[FrameField.Caller] as Frame | undefined;
+    frame[FrameField.Caller] = top;
+    top = frame;
+    frame = callee;
+  }
+  running.unwound = undefined;
+  return top;
 }

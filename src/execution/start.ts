@@ -65,16 +65,32 @@ function writeAll(g: number, layout: Start, values: unknown[]): void {
   words[g + G.Case] = layout;
 }
 
+/** Spawns come in runs of one function, whose tag need not be read and checked each time. */
+let lastSingleton: Code | undefined;
+
 function writeCall(g: number, fn: AnyFunction, args: unknown[]): void {
+  if (lastSingleton?.instance === fn && allWithoutIdentity(args)) {
+    words[g + G.Code] = lastSingleton.link();
+    writeAll(g, Start.Singleton, args);
+  } else {
+    writeAnyCall(g, fn, args);
+  }
+}
+
+function writeAnyCall(g: number, fn: AnyFunction, args: unknown[]): void {
   const code = Tag.codeOf(fn);
   if (code !== undefined) {
     checkCallable(code);
     if (code.info.problem === undefined && allWithoutIdentity(args)) {
-      const captures = code.instance === fn ? undefined : separableCaptures(fn);
-      if (code.instance === fn || captures !== undefined) {
+      if (code.instance === fn) {
+        lastSingleton = code;
+        writeCall(g, fn, args);
+        return;
+      }
+      const captures = separableCaptures(fn);
+      if (captures !== undefined) {
         words[g + G.Code] = code.link();
-        if (captures === undefined) writeAll(g, Start.Singleton, args);
-        else writeAll(g, Start.Closure, captures.concat(args));
+        writeAll(g, Start.Closure, captures.concat(args));
         return;
       }
     }
@@ -107,6 +123,20 @@ function call(fn: AnyFunction, args: unknown[]): unknown {
   return twin === undefined ? fn(...args) : twin(Use.Awaited, undefined, ...args);
 }
 
+/** The usual argument counts need no array. */
+function callWithSlots(fn: AnyFunction, slot: number, end: number): unknown {
+  const count = (end - slot) >> 1;
+  if (count > 3) return call(fn, readAll(slot, end));
+  const first = count > 0 ? readSlot(slot) : undefined;
+  const second = count > 1 ? readSlot(slot + SLOT_SIZE) : undefined;
+  const third = count > 2 ? readSlot(slot + 2 * SLOT_SIZE) : undefined;
+  const twin = twinOf(fn);
+  if (count === 0) return twin === undefined ? fn() : twin(Use.Awaited, undefined);
+  if (count === 1) return twin === undefined ? fn(first) : twin(Use.Awaited, undefined, first);
+  if (count === 2) return twin === undefined ? fn(first, second) : twin(Use.Awaited, undefined, first, second);
+  return twin === undefined ? fn(first, second, third) : twin(Use.Awaited, undefined, first, second, third);
+}
+
 /** @returns What the function returns, which may be SUSPENDED. */
 export function callGoroutine(g: number): unknown {
   const slot = firstSlot(g);
@@ -116,10 +146,10 @@ export function callGoroutine(g: number): unknown {
     return Tag.codeOf(fn) === undefined ? callForeign(fn, Use.Awaited, holderOf(fn), args) : call(fn, args);
   }
   const unit = Unit.at(words[g + G.Code]);
-  if (layout === Start.Singleton) return call(unit.instance ?? unit.instantiate(), readAll(slot, slotsEnd(g)));
+  if (layout === Start.Singleton) return callWithSlots(unit.instance ?? unit.instantiate(), slot, slotsEnd(g));
   const expected = unit.info.captures;
   const firstArgument = slot + expected.length * SLOT_SIZE;
   const captures = readAll(slot, firstArgument);
   for (let i = 0; i < expected.length; i++) if (expected[i].boxed) captures[i] = new SnapshotBox(unit, i, captures[i]);
-  return call(unit.rebuild(captures, undefined), readAll(firstArgument, slotsEnd(g)));
+  return callWithSlots(unit.rebuild(captures, undefined), firstArgument, slotsEnd(g));
 }

@@ -1,143 +1,143 @@
-/** The result of a goroutine, on the thread that started it. A promise costs too much to make one in advance. */
+/**
+ * The result of a goroutine that another goroutine started. A promise would cost more than the spawn itself, so one
+ * is made only if `then` is called. There may be millions of these, so each has just two fields.
+ */
 import { entangle } from "../linker/contact.ts";
-import { releaseLinks, type SourceUnit } from "../linker/source-unit.ts";
 import { words } from "../memory/arena.ts";
 import { G } from "../memory/layout.ts";
 import { type Listener, removeListener } from "../scheduler/listeners.ts";
 import { readyPinned } from "../scheduler/ready.ts";
-import { Pinned } from "./pinned.ts";
+import type { Pinned } from "./pinned.ts";
 import { freeRecord, readOutcome } from "./records.ts";
 import { defineOperation, type Operation } from "./running.ts";
 
-const enum State {
-  Pending,
-  Fulfilled,
-  Rejected,
+/** A state above these is a pending task's waiting goroutine. */
+const FULFILLED = -1;
+const REJECTED = -2;
+const PENDING = 0;
+
+/** A promise that someone has asked for. */
+class Deferred {
+  readonly promise: Promise<unknown>;
+  declare resolve: (value: unknown) => void;
+  declare reject: (error: unknown) => void;
+
+  constructor() {
+    this.promise = new Promise((resolve, reject) => {
+      this.resolve = resolve;
+      this.reject = reject;
+    });
+  }
 }
 
-interface Deferred {
-  promise: Promise<unknown>;
-  resolve(value: unknown): void;
-  reject(error: unknown): void;
-}
+class Failure {
+  readonly error: unknown;
+  private promise: Promise<never> | undefined;
 
-/** Promises of this thread for tasks and operations that have not completed. */
-export const unsettled = { count: 0 };
-
-/** Failures whose spawner may still await them. */
-const undecided = new Set<TaskState>();
-
-export class TaskState implements Listener {
-  declare private state: State;
-  declare private value: unknown;
-  /** The goroutine that started it, until that awaits it; on main, the units that it holds. */
-  declare private spawner: Pinned | SourceUnit[] | undefined;
-  declare private waiter: number;
-  declare private deferred: Deferred | undefined;
-
-  constructor(spawner: Pinned | SourceUnit[] | undefined) {
-    this.state = State.Pending;
-    this.value = undefined;
-    this.spawner = spawner;
-    this.waiter = 0;
-    this.deferred = undefined;
+  constructor(error: unknown) {
+    this.error = error;
   }
 
-  static readonly join: Operation<TaskState> = defineOperation<TaskState>(
-    true,
-    (g, task) => {
-      task.waiter = g;
-      return task.isPending;
-    },
-    (_g, task) => task.take(),
-  );
+  /** If nobody handles this promise, Node reports it. */
+  publish(): Promise<never> {
+    undecided.delete(this);
+    this.promise ??= Promise.reject(this.error);
+    return this.promise;
+  }
+}
+
+/** Failures whose spawner may still await them. */
+const undecided = new Set<Failure>();
+
+/** For a thread with nothing left to do, whose spawners may be parked for ever. @returns Whether there were any. */
+export function reportUndecided(): boolean {
+  const hasAny = undecided.size > 0;
+  for (const failure of undecided) failure.publish();
+  return hasAny;
+}
+
+/** A goroutine gets until it next parks or ends to await a task that has failed. */
+function watch(failure: Failure, spawner: Pinned): void {
+  if (spawner.hasLeft) {
+    failure.publish();
+    return;
+  }
+  undecided.add(failure);
+  spawner.whenParked ??= [];
+  spawner.whenParked.push(() => undecided.has(failure) && failure.publish());
+}
+
+export class LazyTask implements Listener {
+  declare state: number;
+  /** While pending, the spawner or a Deferred; then the value or a Failure. */
+  declare content: unknown;
+
+  constructor(spawner: Pinned) {
+    this.state = PENDING;
+    this.content = spawner;
+  }
 
   get isPending(): boolean {
-    return this.state === State.Pending;
+    return this.state >= PENDING;
   }
 
   /** For a settled task. */
   take(): unknown {
-    if (this.state === State.Fulfilled) return this.value;
-    undecided.delete(this);
-    throw this.value;
+    if (this.state === FULFILLED) return this.content;
+    undecided.delete(this.content as Failure);
+    throw (this.content as Failure).error;
   }
 
   wake(g: number, next: boolean): void {
+    const waiter = this.state;
+    const observer = this.content as Pinned | Deferred;
     removeListener(words[g + G.Listener]);
     try {
-      this.value = readOutcome(g);
-      this.state = State.Fulfilled;
+      this.content = readOutcome(g);
+      this.state = FULFILLED;
+      if (observer instanceof Deferred) observer.resolve(this.content);
     } catch (error) {
-      this.value = error;
-      this.state = State.Rejected;
+      this.content = new Failure(error);
+      this.state = REJECTED;
+      if (observer instanceof Deferred) observer.reject(error);
+      else if (waiter === PENDING) watch(this.content as Failure, observer);
     }
     freeRecord(g);
-    const spawner = this.spawner;
-    this.spawner = undefined;
-    if (Array.isArray(spawner)) releaseLinks(spawner);
-    if (this.deferred !== undefined) this.settle(this.deferred);
-    if (this.waiter !== 0) readyPinned(this.waiter, next);
-    else if (this.state === State.Rejected && this.deferred === undefined) this.watchFailure(spawner);
+    if (waiter !== PENDING) readyPinned(waiter, next);
   }
 
-  /** A goroutine gets until it next parks or ends to await a task that has failed. */
-  private watchFailure(spawner: unknown): void {
-    if (spawner instanceof Pinned && !spawner.hasLeft) {
-      undecided.add(this);
-      spawner.whenParked ??= [];
-      spawner.whenParked.push(() => undecided.delete(this) && this.promise);
-    } else {
-      // A rejected promise that nobody handles is how Node learns of it.
-      void this.promise;
-    }
-  }
-
-  /** For a thread with nothing left to do, whose spawners may be parked for ever. */
-  static reportUndecided(): boolean {
-    const hasAny = undecided.size > 0;
-    for (const task of undecided) void task.promise;
-    undecided.clear();
-    return hasAny;
-  }
-
-  private settle(deferred: Deferred): void {
-    unsettled.count--;
-    if (this.state === State.Fulfilled) deferred.resolve(this.value);
-    else deferred.reject(this.value);
-  }
-
-  private get promise(): Promise<unknown> {
-    if (this.deferred === undefined) {
-      const deferred = {} as Deferred;
-      deferred.promise = new Promise((resolve, reject) => {
-        deferred.resolve = resolve;
-        deferred.reject = reject;
-      });
-      this.deferred = deferred;
-      unsettled.count++;
-      if (!this.isPending) this.settle(deferred);
-    }
-    return this.deferred.promise;
+  private toPromise(): Promise<unknown> {
+    entangle();
+    if (this.state === FULFILLED) return Promise.resolve(this.content);
+    if (this.state === REJECTED) return (this.content as Failure).publish();
+    if (!(this.content instanceof Deferred)) this.content = new Deferred();
+    return (this.content as Deferred).promise;
   }
 
   // biome-ignore lint/suspicious/noThenProperty: a Task is awaited like a promise
   then(onValue?: (value: unknown) => unknown, onError?: (error: unknown) => unknown): Promise<unknown> {
-    entangle();
-    return this.promise.then(onValue, onError);
+    return this.toPromise().then(onValue, onError);
   }
 
   catch(onError?: (error: unknown) => unknown): Promise<unknown> {
-    return this.then(undefined, onError);
+    return this.toPromise().catch(onError);
   }
 
   finally(onSettled?: () => void): Promise<unknown> {
-    entangle();
-    return this.promise.finally(onSettled);
+    return this.toPromise().finally(onSettled);
   }
 
   get [Symbol.toStringTag](): string {
     return "Task";
   }
 }
-Object.defineProperty(TaskState, "name", { value: "Task" });
+Object.defineProperty(LazyTask, "name", { value: "Task" });
+
+export const joining: Operation<LazyTask> = defineOperation<LazyTask>(
+  true,
+  (g, task) => {
+    if (task.isPending) task.state = g;
+    return task.isPending;
+  },
+  (_g, task) => task.take(),
+);

@@ -1,4 +1,5 @@
 /** Forced garbage collection, which lets go of handles when shared memory has grown. */
+import { dropRecentStacks } from "../execution/frames.ts";
 import { words } from "../memory/arena.ts";
 import { self } from "../memory/counters.ts";
 import { Root, Thread } from "../memory/layout.ts";
@@ -14,6 +15,7 @@ export function collectIfAsked(): void {
     process.getBuiltinModule("node:v8").setFlagsFromString("--expose-gc");
     collect = process.getBuiltinModule("node:vm").runInNewContext("gc") as () => void;
   }
+  dropRecentStacks();
   dropCachedWrappers();
   collect();
 }

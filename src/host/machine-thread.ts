@@ -6,7 +6,7 @@ import { Notice, newRecord, notifyMain } from "../execution/records.ts";
 import { run } from "../execution/run.ts";
 import { running } from "../execution/running.ts";
 import { installSupport } from "../execution/support.ts";
-import { TaskState } from "../execution/task.ts";
+import { reportUndecided } from "../execution/task.ts";
 import { type ThreadData, words } from "../memory/arena.ts";
 import { load, wait, waitAsync } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
@@ -49,7 +49,7 @@ function sleep(): void {
 
 function onLoopEmpty(): void {
   keepAlive(true);
-  if (TaskState.reportUndecided()) setImmediate(keepAlive, false);
+  if (reportUndecided()) setImmediate(keepAlive, false);
   else markDrained();
 }
 

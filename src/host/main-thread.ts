@@ -2,7 +2,7 @@
 import { setImmediate } from "node:timers";
 import { GoError } from "../errors.ts";
 import { freeRecord, Notice } from "../execution/records.ts";
-import { unsettled } from "../execution/task.ts";
+import { unsettled } from "../execution/promises.ts";
 import { MONITOR_THREAD, words } from "../memory/arena.ts";
 import { load, store, waitAsync } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";

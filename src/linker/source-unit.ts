@@ -1,7 +1,7 @@
 /** Main's side of a unit: it knows the live variables, and publishes what the unit reaches when it crosses. */
 import type { UnitInfo } from "../abi.ts";
 import { GoError } from "../errors.ts";
-import { baseOf, encode, prototypeOf } from "../values/encode.ts";
+import { baseOf, prototypeOf } from "../values/encode.ts";
 import { Binding } from "./binding.ts";
 import { type Cell, liveCell } from "./cells.ts";
 import { type BindingReference, type Member, Unit, type UnitDescription } from "./unit.ts";
@@ -16,7 +16,8 @@ export interface UnitSource {
 let walks = 0;
 /** Units with goroutines that main has started and not yet seen end. */
 const inUse = new Set<SourceUnit>();
-let linkedLately: SourceUnit[] | undefined;
+const NONE: readonly SourceUnit[] = [];
+let linkedLately: readonly SourceUnit[] | undefined;
 
 function referenceTo(binding: Binding): BindingReference {
   return [binding.address, binding.label];
@@ -24,6 +25,7 @@ function referenceTo(binding: Binding): BindingReference {
 
 export class SourceUnit extends Unit {
   users = 0;
+  private readonly alone: readonly SourceUnit[] = [this];
   private readonly source: UnitSource;
   private readonly index: number;
   private bindings: Binding[] = [];
@@ -61,7 +63,7 @@ export class SourceUnit extends Unit {
       description.members = this.addBinding(this.label, () => this.listMembers(instance));
       if (info.isClass) description.base = this.addBinding(`the base class of ${this.label}`, () => baseOf(instance));
     }
-    return this.describe(encode(description, this.label), description).id;
+    return this.publish(description);
   }
 
   private addBinding(label: string, read: () => unknown): BindingReference {
@@ -107,7 +109,7 @@ export class SourceUnit extends Unit {
   override link(): number {
     this.register();
     this.walk(refresh);
-    linkedLately?.push(this);
+    if (linkedLately !== undefined) linkedLately = linkedLately === NONE ? this.alone : [...linkedLately, this];
     return this.id;
   }
 
@@ -134,16 +136,17 @@ function refresh(binding: Binding, pass: number): void {
 }
 
 /** Starts to note the units that cross, so that a spawn can hold them until its goroutine ends. */
-export function noteLinks(): SourceUnit[] {
-  linkedLately = [];
-  return linkedLately;
+export function noteLinks(): void {
+  linkedLately = NONE;
 }
 
-export function holdLinks(linked: SourceUnit[]): void {
+export function holdLinks(): readonly SourceUnit[] {
+  const linked = linkedLately ?? NONE;
   linkedLately = undefined;
   for (const unit of linked) if (unit.users++ === 0) inUse.add(unit);
+  return linked;
 }
 
-export function releaseLinks(linked: SourceUnit[]): void {
+export function releaseLinks(linked: readonly SourceUnit[]): void {
   for (const unit of linked) unit.users--;
 }

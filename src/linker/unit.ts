@@ -1,12 +1,13 @@
-/** One function or class in its goroutine form, as any thread sees it. Its id is the address of its description. */
+/** One function or class in its goroutine form, as any thread sees it. */
 import { relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { UnitInfo } from "../abi.ts";
+import { GoError } from "../errors.ts";
 import { words } from "../memory/arena.ts";
-import { Root } from "../memory/layout.ts";
+import { MAX_UNITS, Root, UNIT_DIRECTORY } from "../memory/layout.ts";
 import type { AnyFunction, Code } from "../values/code.ts";
 import { decode } from "../values/decode.ts";
-import { prototypeOf } from "../values/encode.ts";
+import { encode, prototypeOf } from "../values/encode.ts";
 import { markReadOnly } from "../values/snapshots.ts";
 import { type Cell, cellFor, forgetRepublished } from "./cells.ts";
 
@@ -32,9 +33,9 @@ export interface UnitDescription {
   base?: BindingReference;
 }
 
-const units = new Map<number, Unit>();
+/** By id. Ids count up from 1. */
+const units: (Unit | undefined)[] = [undefined];
 const instantiated: Unit[] = [];
-let lastFound: Unit | undefined;
 let seenEpoch = 0;
 
 export function locate(url: string, line: number): string {
@@ -68,15 +69,23 @@ export class Unit implements Code {
   }
 
   static at(id: number): Unit {
-    if (lastFound?.id !== id) lastFound = units.get(id) ?? new Unit().describe(id, decode(id) as UnitDescription);
-    return lastFound;
+    return units[id] ?? new Unit().describe(id, decode(words[UNIT_DIRECTORY + id]) as UnitDescription);
   }
 
-  protected describe(id: number, description: UnitDescription): this {
+  private describe(id: number, description: UnitDescription): this {
     this.id = id;
     this.description = description;
-    units.set(id, this);
+    while (units.length < id) units.push(undefined);
+    units[id] = this;
     return this;
+  }
+
+  /** For main, which gives out the ids. */
+  protected publish(description: UnitDescription): number {
+    const id = units.length;
+    if (id === MAX_UNITS) throw new GoError("ERR_GO_LIMIT", `Goroutines can reach at most ${id - 1} functions.`);
+    words[UNIT_DIRECTORY + id] = encode(description, this.label);
+    return this.describe(id, description).id;
   }
 
   register(): number {

@@ -5,6 +5,7 @@
 
 export const MAX_PROCS = 256;
 export const MAX_THREADS = 1024;
+export const MAX_UNITS = 2 ** 21;
 export const RING_SIZE = 256;
 
 /** Process-wide words, at fixed addresses. */
@@ -207,7 +208,9 @@ export const enum Channel {
 }
 
 export const THREADS: number = Root.Processors + MAX_PROCS * P.Size;
-export const HEAP_START: number = THREADS + (MAX_THREADS + 8) * Thread.Size;
+/** For each unit id, the payload that describes it. Main, before the id is used. */
+export const UNIT_DIRECTORY: number = THREADS + (MAX_THREADS + 8) * Thread.Size;
+export const HEAP_START: number = UNIT_DIRECTORY + MAX_UNITS;
 
 export function processorAt(index: number): number {
   return Root.Processors + index * P.Size;

@@ -1,24 +1,26 @@
 /** A one-word mutex for short critical sections that run no user code. */
 import { words } from "./arena.ts";
-import { compareAndSet, exchange, notify, wait } from "./atomics.ts";
+import { compareAndSet, store, wait } from "./atomics.ts";
 
 const FREE = 0;
 const HELD = 1;
-const CONTENDED = 2;
-const SPINS = 2000;
+const SPINS = 4000;
+const NAP_MS = 0.02;
 
 export function lock(address: number): void {
   if (!compareAndSet(address, FREE, HELD)) lockSlowly(address);
 }
 
-/** Spins first, then sleeps: the holder may have lost its core to us. */
+/** Spins, and then naps, since the holder may have lost its core to us. Naps end by themselves, so unlocking is a store. */
 function lockSlowly(address: number): void {
-  for (let spin = 0; spin < SPINS; spin++) {
-    if (words[address] === FREE && compareAndSet(address, FREE, HELD)) return;
+  for (;;) {
+    for (let spin = 0; spin < SPINS; spin++) {
+      if (words[address] === FREE && compareAndSet(address, FREE, HELD)) return;
+    }
+    wait(address, HELD, NAP_MS);
   }
-  while (exchange(address, CONTENDED) !== FREE) wait(address, CONTENDED);
 }
 
 export function unlock(address: number): void {
-  if (exchange(address, FREE) === CONTENDED) notify(address, 1);
+  store(address, FREE);
 }

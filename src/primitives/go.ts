@@ -4,18 +4,19 @@ import { Use } from "../abi.ts";
 import { badArgument } from "../arguments.ts";
 import { GoError } from "../errors.ts";
 import { runningPinned } from "../execution/pinned.ts";
+import { Promised } from "../execution/promises.ts";
 import { readOutcome } from "../execution/records.ts";
 import { defineOperation, running, suspendFor } from "../execution/running.ts";
 import { newGoroutine } from "../execution/start.ts";
 import { isSupportInstalled } from "../execution/support.ts";
-import { TaskState } from "../execution/task.ts";
+import { LazyTask } from "../execution/task.ts";
 import { giveTwin } from "../execution/twins.ts";
 import { startRuntime } from "../host/main-thread.ts";
-import { holdLinks, noteLinks } from "../linker/source-unit.ts";
+import { holdLinks, noteLinks, releaseLinks, type SourceUnit } from "../linker/source-unit.ts";
 import { onMain, thisThread, words } from "../memory/arena.ts";
 import { self } from "../memory/counters.ts";
 import { G, Thread } from "../memory/layout.ts";
-import { addListener } from "../scheduler/listeners.ts";
+import { addListener, type Listener } from "../scheduler/listeners.ts";
 import { deliverMail, ready } from "../scheduler/ready.ts";
 import { hasMail } from "../scheduler/threads.ts";
 import type { AnyFunction } from "../values/code.ts";
@@ -42,16 +43,22 @@ function launch(g: number): void {
   ready(g, true);
 }
 
-function launchAsTask(g: number, task: TaskState): TaskState {
+function launchFor<T extends Listener>(g: number, listener: T): T {
   words[g + G.ReportThread] = thisThread;
-  words[g + G.ReportTo] = addListener(task);
+  words[g + G.ReportTo] = addListener(listener);
   launch(g);
-  return task;
+  return listener;
+}
+
+function readAndRelease(g: number, linked: readonly SourceUnit[]): unknown {
+  releaseLinks(linked);
+  return readOutcome(g);
 }
 
 let hasStarted = false;
 
-function goFromMain(fn: unknown, args: unknown[]): TaskState {
+/** Main awaits nearly every task natively, so a plain promise is the cheapest Task there. */
+function goFromMain(fn: unknown, args: unknown[]): Promise<unknown> {
   if (!hasStarted) {
     if (!isSupportInstalled()) throw notCompiled();
     startRuntime();
@@ -59,18 +66,19 @@ function goFromMain(fn: unknown, args: unknown[]): TaskState {
   }
   // Goroutines that have ended no longer keep module-level data read-only.
   if (hasMail()) deliverMail();
-  const linked = noteLinks();
+  noteLinks();
   const g = create(fn, args);
-  holdLinks(linked);
-  return launchAsTask(g, new TaskState(linked));
+  return launchFor(g, new Promised(readAndRelease, holdLinks())).promise;
 }
 
-function goFromMachine(fn: unknown, args: unknown[]): TaskState {
-  return launchAsTask(create(fn, args), new TaskState(running.g === 0 ? undefined : runningPinned()));
+function goFromGoroutine(fn: unknown, args: unknown[]): LazyTask {
+  return launchFor(create(fn, args), new LazyTask(runningPinned()));
 }
 
-export function go(fn: unknown, ...args: unknown[]): TaskState {
-  return onMain ? goFromMain(fn, args) : goFromMachine(fn, args);
+export function go(fn: unknown, ...args: unknown[]): PromiseLike<unknown> {
+  if (onMain) return goFromMain(fn, args);
+  if (running.g !== 0) return goFromGoroutine(fn, args) as PromiseLike<unknown>;
+  return launchFor(create(fn, args), new Promised(readOutcome, undefined)).promise;
 }
 
 /** `await go(…)`: the child wakes its parent directly, so the parent can stay mobile. */
@@ -85,7 +93,7 @@ const awaitingChild = defineOperation<number>(
 );
 
 giveTwin(go, (use: Use, _self: unknown, fn: unknown, ...args: unknown[]): unknown => {
-  if (use === Use.Value) return goFromMachine(fn, args);
+  if (use === Use.Value) return goFromGoroutine(fn, args);
   const g = create(fn, args);
   return use === Use.Awaited ? suspendFor(awaitingChild, g) : launch(g);
 });

@@ -18,6 +18,7 @@ const SPIN_MS = 0.06;
 /** Each look at another P costs its owner a cache miss. */
 const STEAL_INTERVAL_MS = 0.005;
 const NAP_MS = 0.05;
+const NAPS = 16;
 /** About a microsecond of watching for a reply before announcing a spin, which is a contended write. */
 const QUICK_LOOKS = 1000;
 
@@ -25,7 +26,8 @@ const QUICK_LOOKS = 1000;
 export const TRY_AGAIN = -1;
 
 let spinning = false;
-let napped = false;
+/** How many more naps to take before giving up, unless goroutines are seen waking each other again. */
+let napsLeft = 0;
 
 function startSpinning(): boolean {
   const idleness = load(Root.Idleness);
@@ -39,7 +41,7 @@ function startSpinning(): boolean {
 export function stopSpinning(): void {
   if (!spinning) return;
   spinning = false;
-  napped = false;
+  napsLeft = 0;
   add(Root.Idleness, -SPINNER);
   recheck();
 }
@@ -62,7 +64,7 @@ export function findWork(): number {
 
 function spin(): number {
   // I/O completes only in the event loop, so an M that may have some goes there at once.
-  const patient = words[self + Thread.LoopBusy] === 0 && !napped;
+  const patient = words[self + Thread.LoopBusy] === 0 && napsLeft === 0;
   if (!spinning) {
     for (let look = 0; look < QUICK_LOOKS && !hasDirectWork(); look++);
     const g = nextRunnable();
@@ -70,18 +72,17 @@ function spin(): number {
   }
   let time = now();
   const end = patient ? time + SPIN_MS : time;
-  let partnersAtWork = false;
   do {
     const g = nextRunnable() || steal(time);
     if (g !== 0) return g;
-    partnersAtWork ||= sawRunNext;
+    if (sawRunNext) napsLeft = NAPS;
     const nextSteal = Math.min(time + STEAL_INTERVAL_MS, end);
     while (time < nextSteal && !hasDirectWork()) time = now();
   } while (time < end);
-  if (!partnersAtWork) return nextRunnable();
+  napsLeft = Math.max(napsLeft - 1, 0);
+  if (napsLeft === 0) return nextRunnable();
   // Goroutines that wake each other would summon us again at once. Stay counted as spinning, but off the core.
   wait(Root.Still, 0, NAP_MS);
-  napped = true;
   return TRY_AGAIN;
 }
 

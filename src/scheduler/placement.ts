@@ -10,7 +10,7 @@ import { deliverMail, requeue } from "./ready.ts";
 import { hasMail, isSleeping, machinesEnd, post, requestMachine } from "./threads.ts";
 
 function bucketOf(g: number): number {
-  return Thread.ResidentsByCode + ((Math.imul(words[g + G.Code], 0x9e3779b1) >>> 16) % RESIDENT_BUCKETS);
+  return Thread.ResidentsByCode + (words[g + G.Code] % RESIDENT_BUCKETS);
 }
 
 export function countResident(thread: number, g: number, change: number): void {

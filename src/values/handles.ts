@@ -23,7 +23,25 @@ interface HandleType {
 }
 
 const types: HandleType[] = [];
-const wrappers = new Map<number, WeakRef<object>>();
+
+/** Wrappers by address. Records of one size are allocated side by side, so pages beat a hash table. */
+const PAGE_BITS = 11;
+/** The smallest block has four words. */
+const RECORD_BITS = 2;
+const pages = new Map<number, (WeakRef<object> | undefined)[]>();
+
+function pageOf(address: number): (WeakRef<object> | undefined)[] {
+  let page = pages.get(address >> PAGE_BITS);
+  if (page === undefined) {
+    page = new Array(1 << (PAGE_BITS - RECORD_BITS));
+    pages.set(address >> PAGE_BITS, page);
+  }
+  return page;
+}
+
+function entryOf(address: number): number {
+  return (address & ((1 << PAGE_BITS) - 1)) >> RECORD_BITS;
+}
 
 /** A WeakRef is slow to read, so recent wrappers are also held strongly. */
 const CACHE_BITS = 8;
@@ -32,7 +50,7 @@ const cachedWrappers: (object | undefined)[] = Array.from(cachedAddresses, () =>
 
 const finalizer = new FinalizationRegistry<number>((address) => {
   // A newer wrapper, with a reference of its own, may have taken the entry.
-  if (wrappers.get(address)?.deref() === undefined) wrappers.delete(address);
+  if (pageOf(address)[entryOf(address)]?.deref() === undefined) pageOf(address)[entryOf(address)] = undefined;
   release(address);
 });
 
@@ -73,7 +91,7 @@ function cache(address: number, wrapper: object): void {
 
 /** Ties one reference to the life of `wrapper`. */
 export function track<T extends object>(address: number, wrapper: T): T {
-  wrappers.set(address, new WeakRef(wrapper));
+  pageOf(address)[entryOf(address)] = new WeakRef(wrapper);
   finalizer.register(wrapper, address);
   cache(address, wrapper);
   return wrapper;
@@ -85,8 +103,13 @@ export function wrapperOf(address: number): object {
   return cachedAddresses[index] === address ? (cachedWrappers[index] as object) : findWrapper(address);
 }
 
+export function isCachedWrapper(address: number, value: unknown): boolean {
+  const index = cacheIndex(address);
+  return typeof value === "object" && cachedWrappers[index] === value && cachedAddresses[index] === address;
+}
+
 function findWrapper(address: number): object {
-  const known = wrappers.get(address)?.deref();
+  const known = pageOf(address)[entryOf(address)]?.deref();
   if (known !== undefined) {
     cache(address, known);
     return known;

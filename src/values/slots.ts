@@ -6,7 +6,7 @@ import { floats, words } from "../memory/arena.ts";
 import { linker, Tag } from "./code.ts";
 import { decode } from "./decode.ts";
 import { encode } from "./encode.ts";
-import { Handle, release, retain, wrapperOf } from "./handles.ts";
+import { Handle, isCachedWrapper, release, retain, wrapperOf } from "./handles.ts";
 import type { Subject } from "./refusal.ts";
 import { freePayload } from "./wire.ts";
 
@@ -40,8 +40,12 @@ export function hasNoIdentity(value: unknown): boolean {
 
 /** The slot must own nothing. It is written last, so a getter that runs meanwhile may use it too. */
 export function writeSlot(slot: number, value: unknown, subject: Subject): void {
-  if (typeof value !== "number") writeOther(slot, value, subject);
-  else if ((value | 0) === value && (value !== 0 || 1 / value > 0)) put(slot, SlotTag.Integer, value);
+  if (typeof value === "number") writeNumber(slot, value);
+  else writeOther(slot, value, subject);
+}
+
+function writeNumber(slot: number, value: number): void {
+  if ((value | 0) === value && (value !== 0 || 1 / value > 0)) put(slot, SlotTag.Integer, value);
   else if (Number.isNaN(value)) put(slot, SlotTag.NaN, 0);
   else floats[slot >> 1] = value;
 }
@@ -60,57 +64,71 @@ function writeOther(slot: number, value: unknown, subject: Subject): void {
   }
 }
 
-/** Replaces the slot's value. The same handle again costs no atomic, which is the usual case for a frame. */
-export function overwriteSlot(slot: number, value: unknown, subject: Subject): void {
-  if (ownsSomething(slot)) {
-    if (words[slot + 1] === SlotTag.Handle && value instanceof Handle && value.address === words[slot]) return;
-    clearSlot(slot);
-  }
-  writeSlot(slot, value, subject);
+/**
+ * The usual cases for a frame: a number, a flag, or the handle that is there already, which then costs no atomic.
+ * @returns False if it did nothing.
+ */
+export function overwriteCheaply(slot: number, value: unknown): boolean {
+  if (ownsSomething(slot)) return isCachedWrapper(words[slot], value);
+  if (typeof value === "number") writeNumber(slot, value);
+  else if (value === undefined) emptySlot(slot);
+  else if (typeof value === "boolean") put(slot, SlotTag.Boolean, value ? 1 : 0);
+  else return false;
+  return true;
 }
 
 function ownsSomething(slot: number): boolean {
   return (words[slot + 1] | 1) === SlotTag.Handle;
 }
 
-/** Consumes a payload, but leaves a handle's reference in the slot. */
-export function readSlot(slot: number): unknown {
+/** The slot keeps what it owns. */
+export function peekSlot(slot: number): unknown {
   const tag = words[slot + 1];
   if (tag === SlotTag.Integer) return words[slot];
-  return tag >> 3 === -1 ? readOther(slot, tag) : floats[slot >> 1];
+  return tag >> 3 === -1 ? peekOther(words[slot], tag) : floats[slot >> 1];
 }
 
-function readOther(slot: number, tag: SlotTag): unknown {
-  const value = words[slot];
+function peekOther(value: number, tag: SlotTag): unknown {
   if (tag === SlotTag.Handle) return wrapperOf(value);
   if (tag === SlotTag.Undefined) return undefined;
   if (tag === SlotTag.Null) return null;
   if (tag === SlotTag.Boolean) return value === 1;
   if (tag === SlotTag.NaN) return Number.NaN;
-  if (tag === SlotTag.Singleton) return linker.codeAt(value).instantiate();
-  emptySlot(slot);
-  try {
-    return decode(value);
-  } finally {
-    freePayload(value);
-  }
+  return tag === SlotTag.Singleton ? linker.codeAt(value).instantiate() : decode(value);
+}
+
+/** Consumes a payload, but leaves a handle's reference in the slot. */
+export function readSlot(slot: number): unknown {
+  return words[slot + 1] === SlotTag.Payload ? takeOwned(slot) : peekSlot(slot);
 }
 
 /** Reads the value, after which the slot owns nothing. */
 export function takeSlot(slot: number): unknown {
-  const value = readSlot(slot);
-  if (words[slot + 1] === SlotTag.Handle) clearSlot(slot);
-  return value;
+  return ownsSomething(slot) ? takeOwned(slot) : peekSlot(slot);
+}
+
+/** The slot is emptied first, because decoding can load a package, which may use the slot too. */
+function takeOwned(slot: number): unknown {
+  const tag = words[slot + 1];
+  const owned = words[slot];
+  emptySlot(slot);
+  try {
+    return peekOther(owned, tag);
+  } finally {
+    letGo(owned, tag);
+  }
+}
+
+function letGo(owned: number, tag: SlotTag): void {
+  if (tag === SlotTag.Handle) release(owned);
+  else freePayload(owned);
 }
 
 /** Releases whatever the slot owns. */
 export function clearSlot(slot: number): void {
   if (!ownsSomething(slot)) return;
-  const tag = words[slot + 1];
-  const owned = words[slot];
+  letGo(words[slot], words[slot + 1]);
   emptySlot(slot);
-  if (tag === SlotTag.Handle) release(owned);
-  else freePayload(owned);
 }
 
 /** For a slot that is new, or whose value has moved. */

@@ -8,7 +8,7 @@ export function makeVariant(...edits) {
   const folder = scratchFolder();
   for (const name of ["dist", "package.json"]) cpSync(join(root, name), join(folder, name), { recursive: true });
   symlinkSync(join(root, "node_modules"), join(folder, "node_modules"), "junction");
-  const file = join(folder, "dist/runtime.js");
+  const file = join(folder, "dist/runtime.cjs");
   let runtime = readFileSync(file, "utf8");
   for (const [text, replacement] of edits) {
     const parts = runtime.split(text);
