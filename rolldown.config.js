@@ -47,5 +47,10 @@ export default Object.entries(entries).map(([name, input]) => ({
   platform: "node",
   plugins: [keepEntriesApart],
   transform: { define: { COMPILER_VERSION: JSON.stringify(compilerVersion()) } },
-  output: { file: resolve(root, "dist", fileOf(name)), format: name === "runtime" ? "cjs" : "esm", strict: true, comments: false },
+  output: {
+    file: resolve(root, "dist", fileOf(name)),
+    format: name === "runtime" ? "cjs" : "esm",
+    strict: true,
+    comments: false,
+  },
 }));

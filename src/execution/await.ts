@@ -7,7 +7,7 @@ import { readyPinned } from "../scheduler/ready.ts";
 import { isData } from "./foreign.ts";
 import { type Pinned, runningPinned } from "./pinned.ts";
 import { defineOperation, running, suspendFor } from "./running.ts";
-import { joining, LazyTask } from "./task.ts";
+import { joining, Task } from "./task.ts";
 
 interface NativeWait {
   value: unknown;
@@ -60,6 +60,6 @@ export function awaitValue(value: unknown): unknown {
 
 function awaitObject(value: unknown): unknown {
   const isFree = contact.level === Contact.None;
-  if (value instanceof LazyTask) return isFree && !value.isPending ? value.take() : suspendFor(joining, value);
+  if (value instanceof Task) return isFree && !value.isPending ? value.take() : suspendFor(joining, value);
   return isFree && !isThenable(value) ? value : suspendFor(awaitNatively, { value, threw: false });
 }

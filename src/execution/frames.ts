@@ -1,5 +1,5 @@
 /**
- * Frames in shared memory. A goroutine has one block of slots: first for its arguments, then for its stack each
+ * Frames in shared memory. A goroutine has one block of slots: for its stack, each
  * time it is suspended and mobile. Handles stay in the block while it runs, so saving them again costs no atomic.
  */
 import { FrameField } from "../abi.ts";
@@ -8,7 +8,15 @@ import { allocate, blockSize, free } from "../memory/allocator.ts";
 import { thisThread, words } from "../memory/arena.ts";
 import { count } from "../memory/counters.ts";
 import { G, Thread } from "../memory/layout.ts";
-import { clearSlot, emptySlot, hasNoIdentity, overwriteCheaply, peekSlot, SLOT_SIZE, writeSlot } from "../values/slots.ts";
+import {
+  clearSlot,
+  emptySlot,
+  hasNoIdentity,
+  overwriteCheaply,
+  peekSlot,
+  SLOT_SIZE,
+  writeSlot,
+} from "../values/slots.ts";
 
 const CAPACITY = 0;
 const USED = 1;
@@ -46,7 +54,7 @@ export function firstSlot(g: number): number {
   return words[g + G.Frames] + FIRST_SLOT;
 }
 
-export function slotsEnd(g: number): number {
+function slotsEnd(g: number): number {
   const block = words[g + G.Frames];
   return block + words[block + USED];
 }
@@ -89,15 +97,17 @@ export function canSpill(top: Frame | undefined): boolean {
 /** Most goroutines resume where they were suspended, so the last few stacks are kept as they were, too. */
 const RECENT = 64;
 const recentGoroutines = new Int32Array(RECENT);
-const recentStacks: (Frame | undefined)[] = Array.from(recentGoroutines, () => undefined);
+const NO_STACKS: (Frame | undefined)[] = Array.from(recentGoroutines, () => undefined);
+let recentStacks = NO_STACKS.slice();
 
 function recentIndex(g: number): number {
   return (g >> 4) & (RECENT - 1);
 }
 
+/** Done at each turn of the event loop. A new array is young, so storing frames in it needs no write barrier. */
 export function dropRecentStacks(): void {
   recentGoroutines.fill(0);
-  recentStacks.fill(undefined);
+  recentStacks = NO_STACKS.slice();
 }
 
 /** A header, which reads as a harmless double, and then the locals. */
@@ -135,9 +145,33 @@ export function spill(g: number, top: Frame | undefined, saved: Frame | undefine
     header -= slotsOf(frame as Frame) * SLOT_SIZE;
     if (!writeFrame(frame as Frame, header)) return false;
   }
+  remember(g, top);
+  return true;
+}
+
+/**
+ * For the commonest suspension: the frame that was just resumed, `before`, has come round to the same point, as
+ * `frame`. Only the locals that changed are written.
+ * @returns False if it is some other case.
+ */
+export function respill(g: number, frame: Frame, before: Frame, intact: number): boolean {
+  if (frame[FrameField.Code] !== before[FrameField.Code] || frame[FrameField.Point] !== before[FrameField.Point])
+    return false;
+  if (intact + slotsOf(frame) !== slotsInUse(g) || frame.length !== before.length) return false;
+  const first = firstSlot(g) + (intact + 1 - FrameField.Locals) * SLOT_SIZE;
+  for (let i = FrameField.Locals; i < frame.length; i++) {
+    const value = frame[i];
+    const slot = first + i * SLOT_SIZE;
+    if (typeof value !== "number" && Object.is(value, before[i])) continue;
+    if (!overwriteCheaply(slot, value) && !overwrite(slot, value)) return false;
+  }
+  remember(g, frame);
+  return true;
+}
+
+function remember(g: number, top: Frame | undefined): void {
   recentGoroutines[recentIndex(g)] = g;
   recentStacks[recentIndex(g)] = top;
-  return true;
 }
 
 export function restore(g: number): Frame | undefined {

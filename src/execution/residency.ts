@@ -12,23 +12,27 @@ const RESIDENT = 2;
  * @returns False if it was sent to a less crowded thread.
  */
 export function staysHere(g: number): boolean {
-  const code = words[g + G.Code];
-  if (code === 0 || words[g + G.Placed] !== 0) return true;
-  const resides = Unit.at(code).resides ?? words[g + G.Kind] === Kind.Fresh;
-  return !resides || place(g);
+  return Unit.at(words[g + G.Code]).resides === false || placeIfLikely(g);
+}
+
+function placeIfLikely(g: number): boolean {
+  const isLikely = Unit.at(words[g + G.Code]).resides ?? words[g + G.Kind] === Kind.Fresh;
+  return !isLikely || words[g + G.Placed] !== 0 || place(g);
 }
 
 export function noteResident(g: number): void {
-  const code = words[g + G.Code];
-  if (code === 0 || words[g + G.Placed] === RESIDENT) return;
+  if (words[g + G.Placed] === RESIDENT) return;
   if (words[g + G.Placed] === 0) countResident(thisThread, g, 1);
   words[g + G.Placed] = RESIDENT;
-  Unit.at(code).resides = true;
+  Unit.at(words[g + G.Code]).resides = true;
 }
 
 /** It has ended or become mobile, so it no longer crowds this thread. */
 export function noteDeparture(g: number): void {
-  if (words[g + G.Placed] === 0) return;
+  if (words[g + G.Placed] !== 0) depart(g);
+}
+
+function depart(g: number): void {
   if (words[g + G.Placed] !== RESIDENT) Unit.at(words[g + G.Code]).resides = false;
   unplace(g);
 }

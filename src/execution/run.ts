@@ -7,15 +7,16 @@ import { Contact, contact } from "../linker/contact.ts";
 import { catchUpWithMain, type Frame, type Resumer, type Unit } from "../linker/unit.ts";
 import { NO_THREAD, thisThread, words } from "../memory/arena.ts";
 import { self } from "../memory/counters.ts";
-import { G, Kind, P, Thread } from "../memory/layout.ts";
+import { G, Kind, Outcome, P, Thread } from "../memory/layout.ts";
 import { coarseNow, coarseSince } from "../scheduler/clock.ts";
 import { ensureProcessor, yieldInPlace } from "../scheduler/hold.ts";
 import { listenerAt } from "../scheduler/listeners.ts";
 import { answerFlag, processor } from "../scheduler/processor.ts";
 import { ready, readyPinned, requeue } from "../scheduler/ready.ts";
 import { endSlice } from "../scheduler/search.ts";
+import { ownsSomething, peekSlot } from "../values/slots.ts";
 import { awaitValue, isThenable, resumption } from "./await.ts";
-import { canSpill, freeSlots, restore, slotsInUse, slotsOf, spill } from "./frames.ts";
+import { canSpill, freeSlots, respill, restore, slotsInUse, slotsOf, spill } from "./frames.ts";
 import { type Pinned, runningPinned } from "./pinned.ts";
 import { deliver, freeRecord, Notice, notifyMain, writeOutcome } from "./records.ts";
 import { noteDeparture, noteResident, staysHere } from "./residency.ts";
@@ -84,12 +85,22 @@ function collect(g: number, operation: Operation, subject: unknown): unknown {
   }
 }
 
+function wakeWith(g: number, pinned: Pinned | undefined): unknown {
+  const id = words[g + G.Operation];
+  if ((id & 1) === 0 || words[g + G.Outcome] !== Outcome.Value || ownsSomething(g + G.Value)) {
+    return collect(g, operations[id >> 1], pinned?.subject);
+  }
+  threw = false;
+  return peekSlot(g + G.Value);
+}
+
 function resume(frame: Frame, value: unknown): unknown {
   const resumer = (frame[FrameField.Code] as Unit).resume as Resumer;
   const isError = threw;
   threw = false;
   try {
-    return resumer(frame, value, isError);
+    // Through `call`, V8 does not inline the first resumer that it sees, only to deoptimise at the second.
+    return resumer.call(undefined, frame, value, isError);
   } catch (error) {
     return caught(error);
   }
@@ -105,28 +116,31 @@ function drive(g: number, pinned: Pinned | undefined): void {
   let frame: Frame | undefined;
   /** How many slots of the goroutine's block still hold those frames. Negative if they are not there. */
   let intact = 0;
+  /** The frame that ran last, if the block still holds it just above those. */
+  let resumed: Frame | undefined;
   let value: unknown;
   if (words[g + G.Kind] === Kind.Fresh) {
     value = start(g);
   } else {
     frame = pinned === undefined ? restore(g) : pinned.frames;
     intact = pinned === undefined ? slotsInUse(g) : -1;
-    value = collect(g, operations[words[g + G.Operation]], pinned?.subject);
+    value = wakeWith(g, pinned);
   }
   for (;;) {
     if (typeof value === "symbol" && value === SUSPENDED) {
       const saved = frame;
       frame = takeFrames(saved);
-      value = suspend(g, frame, saved, intact);
+      value = suspend(g, frame, saved, resumed, intact);
       if (typeof value === "symbol" && value === SUSPENDED) return;
       intact = -1;
     } else if (frame !== undefined) {
-      const resumed: Frame = frame;
+      resumed = frame;
       frame = resumed[FrameField.Caller] as Frame | undefined;
       intact -= slotsOf(resumed);
       value = resume(resumed, value);
     } else {
-      if (!threw && (typeof value === "object" || typeof value === "function")) value = resume([undefined, awaitResult], value);
+      if (!threw && (typeof value === "object" || typeof value === "function"))
+        value = resume([undefined, awaitResult], value);
       if (typeof value !== "symbol" || value !== SUSPENDED) break;
     }
   }
@@ -134,7 +148,13 @@ function drive(g: number, pinned: Pinned | undefined): void {
 }
 
 /** @returns SUSPENDED, after which another thread may be running it; or else what it continues with at once. */
-function suspend(g: number, frames: Frame | undefined, saved: Frame | undefined, intact: number): unknown {
+function suspend(
+  g: number,
+  frames: Frame | undefined,
+  saved: Frame | undefined,
+  resumed: Frame | undefined,
+  intact: number,
+): unknown {
   const { operation = preemption, subject } = running;
   running.operation = undefined;
   running.subject = undefined;
@@ -142,13 +162,24 @@ function suspend(g: number, frames: Frame | undefined, saved: Frame | undefined,
     if (operation !== preemption || shouldStepAside(g)) {
       // The usual case: nothing ties it to this thread, and only the frames that have just unwound are new.
       const isLoose = !operation.pins && contact.level === Contact.None && running.pinned === undefined;
-      if (!(isLoose && intact >= 0 && spill(g, frames, saved, intact))) settle(g, frames, operation, subject);
+      if (!(isLoose && intact >= 0 && save(g, frames, saved, resumed, intact))) settle(g, frames, operation, subject);
       if (commit(g, operation, subject)) return SUSPENDED;
     }
   } catch (error) {
     return caught(error);
   }
   return collect(g, operation, subject);
+}
+
+function save(
+  g: number,
+  frames: Frame | undefined,
+  saved: Frame | undefined,
+  resumed: Frame | undefined,
+  intact: number,
+): boolean {
+  const isOneFrame = resumed !== undefined && frames !== undefined && frames[FrameField.Caller] === saved;
+  return (isOneFrame && respill(g, frames, resumed, intact)) || spill(g, frames, saved, intact);
 }
 
 /** Decides whether a goroutine that has, or may need, state on this thread is pinned or mobile. */

@@ -5,7 +5,7 @@ import type { Pinned } from "./pinned.ts";
 
 /** Something that a goroutine, or a promise, can wait for. */
 export interface Operation<Subject = unknown> {
-  /** The same on every thread. */
+  /** The same on every thread. Odd if the operation gives whatever value it is woken with, so `read` can be skipped. */
   readonly id: number;
   /** Whether `subject` is needed again on waking, which only this thread can do. */
   readonly pins: boolean;
@@ -26,8 +26,9 @@ export function defineOperation<Subject>(
   pins: boolean,
   commit: Operation<Subject>["commit"],
   read: Operation<Subject>["read"],
+  givesValue = false,
 ): Operation<Subject> {
-  const operation = { id: operations.length, pins, commit, read };
+  const operation = { id: 2 * operations.length + (givesValue ? 1 : 0), pins, commit, read };
   operations.push(operation as Operation);
   return operation;
 }
@@ -40,13 +41,19 @@ class Running {
   /** What it is suspending for. Undefined means that it saw the preemption flag. */
   operation: Operation | undefined = undefined;
   subject: unknown = undefined;
-  /** The last frame saved in this unwinding. Until `takeFrames`, each links to its callee. */
-  unwound: Frame | undefined = undefined;
   /** Set when microtasks or I/O may be waiting for the scheduler loop to return. */
   loopMustTurn = false;
 }
 
 export const running: Running = new Running();
+
+/** The last frame saved in this unwinding. Until `takeFrames`, each links to its callee. */
+let unwound: { frame: Frame | undefined } = { frame: undefined };
+
+/** Storing a new frame in an old object runs V8's write barrier, so the scheduler keeps this one young. */
+export function renewUnwinding(): void {
+  unwound = { frame: undefined };
+}
 
 /** A twin returns this to its caller. */
 export function suspendFor<Subject>(operation: Operation<Subject>, subject: Subject): typeof SUSPENDED {
@@ -57,20 +64,20 @@ export function suspendFor<Subject>(operation: Operation<Subject>, subject: Subj
 
 /** Each twin on the stack calls this in turn. */
 export function saveFrame(frame: Frame): typeof SUSPENDED {
-  frame[FrameField.Caller] = running.unwound;
-  running.unwound = frame;
+  frame[FrameField.Caller] = unwound.frame;
+  unwound.frame = frame;
   return SUSPENDED;
 }
 
 /** @returns The whole stack: what has just unwound, on top of the frames that were not resumed yet. */
 export function takeFrames(rest: Frame | undefined): Frame | undefined {
   let top = rest;
-  for (let frame = running.unwound; frame !== undefined; ) {
+  for (let frame = unwound.frame; frame !== undefined; ) {
     const callee = frame[FrameField.Caller] as Frame | undefined;
     frame[FrameField.Caller] = top;
     top = frame;
     frame = callee;
   }
-  running.unwound = undefined;
+  unwound.frame = undefined;
   return top;
 }

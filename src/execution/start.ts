@@ -6,14 +6,14 @@ import { Unit } from "../linker/unit.ts";
 import { words } from "../memory/arena.ts";
 import { G, Kind } from "../memory/layout.ts";
 import { type AnyFunction, type Code, Tag } from "../values/code.ts";
-import { hasNoIdentity, readSlot, SLOT_SIZE, writeSlot } from "../values/slots.ts";
+import { clearSlot, hasNoIdentity, SLOT_SIZE, takeSlot, writeSlot } from "../values/slots.ts";
 import { SnapshotBox } from "../values/snapshots.ts";
 import { callForeign } from "./foreign.ts";
-import { firstSlot, freeSlots, reserveSlots, slotsEnd } from "./frames.ts";
+import { firstSlot, freeSlots, reserveSlots } from "./frames.ts";
 import { freeRecord, newRecord } from "./records.ts";
 import { twinOf } from "./twins.ts";
 
-/** In `G.Case` of a fresh goroutine: how its slots are laid out. */
+/** How a fresh goroutine's slots are laid out. `G.Case` holds this, and above it their number. */
 const enum Start {
   /** The arguments. */
   Singleton,
@@ -22,6 +22,10 @@ const enum Start {
   /** One array of the function and its arguments, which may share objects. */
   Together,
 }
+
+const LAYOUT_BITS = 2;
+/** This many slots fit in the record itself. */
+const INLINE_SLOTS = 3;
 
 function partOfCall(key: string): string {
   return key === "0" ? "the function passed to go()" : `argument ${key} of the goroutine`;
@@ -60,9 +64,13 @@ function separableCaptures(fn: AnyFunction): unknown[] | undefined {
 }
 
 function writeAll(g: number, layout: Start, values: unknown[]): void {
-  const slot = reserveSlots(g, values.length);
-  for (let i = 0; i < values.length; i++) writeSlot(slot + i * SLOT_SIZE, values[i], partOfCall);
-  words[g + G.Case] = layout;
+  const count = values.length;
+  const first = count > INLINE_SLOTS ? reserveSlots(g, count) : g + G.Value;
+  for (let i = 0; i < count; i++) {
+    writeSlot(first + i * SLOT_SIZE, values[i], partOfCall);
+    words[g + G.Case] = ((i + 1) << LAYOUT_BITS) | layout;
+  }
+  if (count === 0) words[g + G.Case] = layout;
 }
 
 /** Spawns come in runs of one function, whose tag need not be read and checked each time. */
@@ -102,9 +110,12 @@ function writeAnyCall(g: number, fn: AnyFunction, args: unknown[]): void {
 /** Copies the call. @returns A goroutine that is in no queue yet. */
 export function newGoroutine(fn: AnyFunction, args: unknown[]): number {
   const g = newRecord(Kind.Fresh);
+  words[g + G.Case] = 0;
   try {
     writeCall(g, fn, args);
   } catch (error) {
+    const written = words[g + G.Frames] === 0 ? words[g + G.Case] >> LAYOUT_BITS : 0;
+    for (let i = 0; i < written; i++) clearSlot(g + G.Value + i * SLOT_SIZE);
     freeSlots(g);
     freeRecord(g);
     throw error;
@@ -114,7 +125,7 @@ export function newGoroutine(fn: AnyFunction, args: unknown[]): number {
 
 function readAll(from: number, end: number): unknown[] {
   const values: unknown[] = [];
-  for (let slot = from; slot < end; slot += SLOT_SIZE) values.push(readSlot(slot));
+  for (let slot = from; slot < end; slot += SLOT_SIZE) values.push(takeSlot(slot));
   return values;
 }
 
@@ -127,29 +138,33 @@ function call(fn: AnyFunction, args: unknown[]): unknown {
 function callWithSlots(fn: AnyFunction, slot: number, end: number): unknown {
   const count = (end - slot) >> 1;
   if (count > 3) return call(fn, readAll(slot, end));
-  const first = count > 0 ? readSlot(slot) : undefined;
-  const second = count > 1 ? readSlot(slot + SLOT_SIZE) : undefined;
-  const third = count > 2 ? readSlot(slot + 2 * SLOT_SIZE) : undefined;
+  const first = count > 0 ? takeSlot(slot) : undefined;
+  const second = count > 1 ? takeSlot(slot + SLOT_SIZE) : undefined;
+  const third = count > 2 ? takeSlot(slot + 2 * SLOT_SIZE) : undefined;
   const twin = twinOf(fn);
-  if (count === 0) return twin === undefined ? fn() : twin(Use.Awaited, undefined);
-  if (count === 1) return twin === undefined ? fn(first) : twin(Use.Awaited, undefined, first);
-  if (count === 2) return twin === undefined ? fn(first, second) : twin(Use.Awaited, undefined, first, second);
-  return twin === undefined ? fn(first, second, third) : twin(Use.Awaited, undefined, first, second, third);
+  // Through `call`, V8 does not inline the first function that it sees, only to deoptimise at the second.
+  const _ = undefined;
+  if (count === 0) return twin ? twin.call(_, Use.Awaited, _) : fn.call(_);
+  if (count === 1) return twin ? twin.call(_, Use.Awaited, _, first) : fn.call(_, first);
+  if (count === 2) return twin ? twin.call(_, Use.Awaited, _, first, second) : fn.call(_, first, second);
+  return twin ? twin.call(_, Use.Awaited, _, first, second, third) : fn.call(_, first, second, third);
 }
 
 /** @returns What the function returns, which may be SUSPENDED. */
 export function callGoroutine(g: number): unknown {
-  const slot = firstSlot(g);
-  const layout: Start = words[g + G.Case];
+  const count = words[g + G.Case] >> LAYOUT_BITS;
+  const layout: Start = words[g + G.Case] & ((1 << LAYOUT_BITS) - 1);
+  const slot = count > INLINE_SLOTS ? firstSlot(g) : g + G.Value;
+  const end = slot + count * SLOT_SIZE;
   if (layout === Start.Together) {
-    const [fn, ...args] = readSlot(slot) as [AnyFunction, ...unknown[]];
+    const [fn, ...args] = takeSlot(slot) as [AnyFunction, ...unknown[]];
     return Tag.codeOf(fn) === undefined ? callForeign(fn, Use.Awaited, holderOf(fn), args) : call(fn, args);
   }
   const unit = Unit.at(words[g + G.Code]);
-  if (layout === Start.Singleton) return callWithSlots(unit.instance ?? unit.instantiate(), slot, slotsEnd(g));
+  if (layout === Start.Singleton) return callWithSlots(unit.instance ?? unit.instantiate(), slot, end);
   const expected = unit.info.captures;
   const firstArgument = slot + expected.length * SLOT_SIZE;
   const captures = readAll(slot, firstArgument);
   for (let i = 0; i < expected.length; i++) if (expected[i].boxed) captures[i] = new SnapshotBox(unit, i, captures[i]);
-  return callWithSlots(unit.rebuild(captures, undefined), firstArgument, slotsEnd(g));
+  return callWithSlots(unit.rebuild(captures, undefined), firstArgument, end);
 }

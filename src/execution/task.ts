@@ -67,7 +67,7 @@ function watch(failure: Failure, spawner: Pinned): void {
   spawner.whenParked.push(() => undecided.has(failure) && failure.publish());
 }
 
-export class LazyTask implements Listener {
+export class Task implements Listener {
   declare state: number;
   /** While pending, the spawner or a Deferred; then the value or a Failure. */
   declare content: unknown;
@@ -131,9 +131,8 @@ export class LazyTask implements Listener {
     return "Task";
   }
 }
-Object.defineProperty(LazyTask, "name", { value: "Task" });
 
-export const joining: Operation<LazyTask> = defineOperation<LazyTask>(
+export const joining: Operation<Task> = defineOperation<Task>(
   true,
   (g, task) => {
     if (task.isPending) task.state = g;

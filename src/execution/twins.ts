@@ -22,7 +22,8 @@ class TwinEntry {
 type WithTwin = { [TWIN]?: unknown };
 
 export function twinIn(entry: unknown, fn: unknown): Twin | undefined {
-  return entry instanceof TwinEntry && entry.owner === fn ? entry.twin : undefined;
+  const candidate = entry as TwinEntry | undefined;
+  return candidate?.constructor === TwinEntry && candidate.owner === fn ? candidate.twin : undefined;
 }
 
 export function twinOf(fn: unknown): Twin | undefined {

@@ -1,9 +1,8 @@
 /** Forced garbage collection, which lets go of handles when shared memory has grown. */
-import { dropRecentStacks } from "../execution/frames.ts";
 import { words } from "../memory/arena.ts";
 import { self } from "../memory/counters.ts";
 import { Root, Thread } from "../memory/layout.ts";
-import { dropCachedWrappers } from "../values/handles.ts";
+import { wrappers } from "../values/handles.ts";
 
 let collect: (() => void) | undefined;
 
@@ -15,7 +14,7 @@ export function collectIfAsked(): void {
     process.getBuiltinModule("node:v8").setFlagsFromString("--expose-gc");
     collect = process.getBuiltinModule("node:vm").runInNewContext("gc") as () => void;
   }
-  dropRecentStacks();
-  dropCachedWrappers();
+  wrappers.dropCache();
   collect();
+  wrappers.breakUpCohorts();
 }

@@ -2,9 +2,10 @@
 import { setImmediate } from "node:timers";
 import { workerData } from "node:worker_threads";
 import { installArrayTwins } from "../execution/array-twins.ts";
+import { dropRecentStacks } from "../execution/frames.ts";
 import { Notice, newRecord, notifyMain } from "../execution/records.ts";
 import { run } from "../execution/run.ts";
-import { running } from "../execution/running.ts";
+import { renewUnwinding, running } from "../execution/running.ts";
 import { installSupport } from "../execution/support.ts";
 import { reportUndecided } from "../execution/task.ts";
 import { type ThreadData, words } from "../memory/arena.ts";
@@ -18,9 +19,12 @@ import { isSleeping } from "../scheduler/threads.ts";
 import { collectIfAsked } from "./collection.ts";
 import { keepAlive } from "./keep-alive.ts";
 import { writeDirectly } from "./output.ts";
+import { rehearseSlots } from "./rehearsal.ts";
 
 function schedule(): void {
   wakeUp();
+  dropRecentStacks();
+  renewUnwinding();
   collectIfAsked();
   running.loopMustTurn = false;
   const turnedAt = coarseNow();
@@ -60,6 +64,7 @@ function forward(notice: Notice, value: unknown): void {
 export function runMachine(): void {
   installSupport();
   installArrayTwins();
+  rehearseSlots();
   writeDirectly();
   process.setSourceMapsEnabled(true);
   process.argv = (workerData as ThreadData).argv;

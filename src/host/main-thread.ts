@@ -1,8 +1,8 @@
 /** Main's part: it starts the runtime, receives results, and keeps the process alive while there is activity. */
 import { setImmediate } from "node:timers";
 import { GoError } from "../errors.ts";
-import { freeRecord, Notice } from "../execution/records.ts";
 import { unsettled } from "../execution/promises.ts";
+import { freeRecord, Notice } from "../execution/records.ts";
 import { MONITOR_THREAD, words } from "../memory/arena.ts";
 import { load, store, waitAsync } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
@@ -10,6 +10,7 @@ import { G, Root, Thread } from "../memory/layout.ts";
 import { now } from "../scheduler/clock.ts";
 import { NOTICE_LISTENER, setListener } from "../scheduler/listeners.ts";
 import { deliverMail } from "../scheduler/ready.ts";
+import { openQueue } from "../scheduler/shared-queues.ts";
 import { hasMail, hooks, requestMachine, ThreadState } from "../scheduler/threads.ts";
 import { idleProcessors } from "../scheduler/wakeup.ts";
 import { takeSlot } from "../values/slots.ts";
@@ -86,6 +87,8 @@ export function startRuntime(): void {
   const procs = procsSetting();
   words[Root.Procs] = procs;
   store(Root.Idleness, procs);
+  openQueue(Root.GlobalQueue);
+  openQueue(Root.ExpiredQueue);
   setListener(NOTICE_LISTENER, { wake: onNotice });
   hooks.workFromMain = (): void => {
     keepAlive(true);

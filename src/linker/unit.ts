@@ -33,8 +33,8 @@ export interface UnitDescription {
   base?: BindingReference;
 }
 
-/** By id. Ids count up from 1. */
-const units: (Unit | undefined)[] = [undefined];
+/** By id. */
+const units: (Unit | undefined)[] = [];
 const instantiated: Unit[] = [];
 let seenEpoch = 0;
 
@@ -157,9 +157,15 @@ export class Unit implements Code {
   }
 }
 
+/** Id 0 stands for every function of a package. */
+units.push(new Unit());
+
 /** An M calls this before it runs anything that main may have started after a change to module-level data. */
 export function catchUpWithMain(): void {
-  if (words[Root.LinkEpoch] === seenEpoch) return;
+  if (words[Root.LinkEpoch] !== seenEpoch) relink();
+}
+
+function relink(): void {
   seenEpoch = words[Root.LinkEpoch];
   forgetRepublished();
   for (const unit of instantiated) unit.defineMembers();

@@ -1,6 +1,6 @@
 /**
  * Power-of-two blocks. Each thread keeps up to two batches of free small blocks per size, so most calls touch
- * no shared word. Any thread may free any block. Blocks are not zeroed.
+ * no shared word. Any thread may free any block. Blocks are not zeroed. Small ones are aligned to their size.
  *
  * A free block's first word links it within its batch; the second word of a batch's first block links batches.
  */
@@ -12,6 +12,9 @@ import { notePressure } from "./pressure.ts";
 
 const BATCH_CLASS = 11;
 export const MAX_BLOCK_WORDS = 2 ** 28;
+
+const ORDINARY_LIMIT = words.length - (words.length >> 4);
+let limit = ORDINARY_LIMIT;
 
 const current = new Int32Array(32);
 const currentLength = new Int32Array(32);
@@ -36,6 +39,14 @@ export function allocate(size: number): number {
   const block = current[sizeClass] || refill(sizeClass);
   current[sizeClass] = words[block];
   currentLength[sizeClass]--;
+  return block;
+}
+
+/** For run queues, which cannot refuse a goroutine. Each takes a sixteenth of what its record does. */
+export function allocateFromReserve(size: number): number {
+  limit = words.length;
+  const block = allocate(size);
+  limit = ORDINARY_LIMIT;
   return block;
 }
 
@@ -90,14 +101,14 @@ function carveBatch(sizeClass: number): number {
   const total = size * batchLength(sizeClass);
   lock(Root.HeapLock);
   const batch = HEAP_START + words[Root.HeapTop];
-  const fits = batch + total <= words.length;
+  const fits = batch + total <= limit;
   if (fits) words[Root.HeapTop] += total;
   unlock(Root.HeapLock);
   notePressure(total * 4);
   if (!fits) {
     throw new GoError(
       "ERR_GO_LIMIT",
-      `The ${words.length / 2 ** 18} MiB of memory for goroutines, channels and messages in flight are used up. ` +
+      `The ${limit / 2 ** 18} MiB of memory for goroutines, channels and messages in flight are used up. ` +
         "Start fewer goroutines at once, use smaller channel buffers, or keep large data in shared() arrays.",
     );
   }

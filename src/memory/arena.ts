@@ -15,7 +15,7 @@ export const MONITOR_THREAD = 2;
 export const FIRST_MACHINE = 3;
 
 const MAX_ARENA_BYTES = 2 ** 32;
-const MIN_ARENA_BYTES = 2 ** 26;
+const MIN_ARENA_BYTES = 2 ** 28;
 
 /** Untouched pages cost nothing, so ask for the most that the address-space limit allows. */
 function reserve(bytes: number): SharedArrayBuffer {

@@ -57,7 +57,7 @@ export const enum Root {
   Processors = 1024,
 }
 
-/** A FIFO of G records, linked through `G.Link`. All fields are guarded by Lock. */
+/** A FIFO of G records. All fields are guarded by Lock. */
 export const enum Queue {
   Lock = 0,
   Head = 1,
@@ -130,24 +130,24 @@ export const enum G {
   Home = 2,
   /** Its entry in that thread's listener table. */
   Listener = 3,
-  /** A slot: what it is woken with. */
+  /** A slot: what it is woken with. Until it starts, this and the next four words are three slots of arguments. */
   Value = 4,
   Outcome = 6,
   /** The operation that it waits on. */
   Operation = 7,
-  /** Its start record or its spilled frames. */
-  Frames = 8,
   /** Wakers of a select race to set this. For a ticket: whether it is queued. */
-  Claim = 9,
-  /** The select case that won. */
+  Claim = 8,
+  /** The thread that last ran it. */
+  LastThread = 9,
+  /** The select case that won. Until it starts, the shape of its arguments. */
   Case = 10,
   /** Who gets the result: a thread and its listener, or thread 0 and a parked goroutine. */
   ReportThread = 11,
   ReportTo = 12,
   /** The unit that it started in. */
   Code = 13,
-  /** The thread that last ran it. */
-  LastThread = 14,
+  /** Its block of spilled frames, or of more than three arguments. */
+  Frames = 14,
   /** Whether an M has already chosen its thread and counted it there. */
   Placed = 15,
   Size = 16,
@@ -210,7 +210,7 @@ export const enum Channel {
 export const THREADS: number = Root.Processors + MAX_PROCS * P.Size;
 /** For each unit id, the payload that describes it. Main, before the id is used. */
 export const UNIT_DIRECTORY: number = THREADS + (MAX_THREADS + 8) * Thread.Size;
-export const HEAP_START: number = UNIT_DIRECTORY + MAX_UNITS;
+export const HEAP_START: number = 2 ** 22;
 
 export function processorAt(index: number): number {
   return Root.Processors + index * P.Size;

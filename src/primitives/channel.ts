@@ -69,7 +69,7 @@ function finishOrWait(
   return false;
 }
 
-const sending = defineOperation<ChannelHandle>(
+const sending = defineOperation<Chan>(
   false,
   (g, { address }) => {
     const node = newWait(g, NOT_A_CASE);
@@ -82,7 +82,7 @@ const sending = defineOperation<ChannelHandle>(
   },
 );
 
-function commitReceive(g: number, { address }: ChannelHandle): boolean {
+function commitReceive(g: number, { address }: Chan): boolean {
   const node = newWait(g, NOT_A_CASE);
   emptySlot(node + Wait.Value);
   lock(address + Channel.Lock);
@@ -97,8 +97,8 @@ function asResult(value: unknown): IteratorResult<unknown, undefined> {
   return value === END ? { value: undefined, done: true } : { value, done: false };
 }
 
-const receiving = defineOperation(false, commitReceive, (g) => received(g, undefined));
-const stepping = defineOperation(false, commitReceive, (g) => received(g, END));
+const receiving = defineOperation(false, commitReceive, (g) => received(g, undefined), true);
+const stepping = defineOperation(false, commitReceive, (g) => received(g, END), true);
 const iterating = defineOperation(false, commitReceive, (g) => asResult(received(g, END)));
 
 /** A goroutine that has contact with its thread always suspends, so that its callbacks get their turn. */
@@ -111,22 +111,22 @@ function takeAtOnce(channel: number): boolean {
   return outcome === Outcome.Value;
 }
 
-function receive(channel: ChannelHandle, operation: Operation<ChannelHandle>): unknown {
+function receive(channel: Chan, operation: Operation<Chan>): unknown {
   return takeAtOnce(channel.address) ? takeSlot(scratch) : suspendFor(operation, channel);
 }
 
 /** A select case that sends. */
 export class SendCase {
-  readonly channel: ChannelHandle;
+  readonly channel: Chan;
   readonly value: unknown;
 
-  constructor(channel: ChannelHandle, value: unknown) {
+  constructor(channel: Chan, value: unknown) {
     this.channel = channel;
     this.value = value;
   }
 }
 
-export class ChannelHandle extends Handle {
+export class Chan extends Handle {
   get length(): number {
     return load(this.address + Channel.Length);
   }
@@ -174,9 +174,8 @@ export class ChannelHandle extends Handle {
     return receive(this, stepping);
   }
 }
-Object.defineProperty(ChannelHandle, "name", { value: "Chan" });
 
-giveTwin(ChannelHandle.prototype.send, (use: Use, channel: ChannelHandle, value: unknown): unknown => {
+giveTwin(Chan.prototype.send, (use: Use, channel: Chan, value: unknown): unknown => {
   if (use !== Use.Awaited) return channel.send(value);
   const { address } = channel;
   writeSlot(scratch, value, SENT_VALUE);
@@ -184,25 +183,25 @@ giveTwin(ChannelHandle.prototype.send, (use: Use, channel: ChannelHandle, value:
   return suspendFor(sending, channel);
 });
 
-giveTwin(ChannelHandle.prototype.recv, (use: Use, channel: ChannelHandle): unknown =>
+giveTwin(Chan.prototype.recv, (use: Use, channel: Chan): unknown =>
   use === Use.Awaited ? receive(channel, receiving) : channel.recv(),
 );
 
-giveTwin(ChannelHandle.prototype.next, (use: Use, channel: ChannelHandle): unknown => {
+giveTwin(Chan.prototype.next, (use: Use, channel: Chan): unknown => {
   if (use !== Use.Awaited) return channel.next();
   return takeAtOnce(channel.address) ? asResult(takeSlot(scratch)) : suspendFor(iterating, channel);
 });
 
 defineHandleType(HandleKind.Channel, {
-  open: (address: number): ChannelHandle => new ChannelHandle(address),
+  open: (address: number): Chan => new Chan(address),
   destroy: destroyChannel,
 });
 
-export function chan(capacity = 0): ChannelHandle {
+export function chan(capacity = 0): Chan {
   checkCount("A channel's capacity", capacity);
   if (capacity > MAX_CAPACITY) {
     throw new GoError("ERR_GO_LIMIT", `A channel can buffer at most ${MAX_CAPACITY} values, not ${capacity}.`);
   }
   const address = newChannel(capacity);
-  return track(address, new ChannelHandle(address));
+  return track(address, new Chan(address));
 }

@@ -9,7 +9,7 @@ import { readOutcome } from "../execution/records.ts";
 import { defineOperation, running, suspendFor } from "../execution/running.ts";
 import { newGoroutine } from "../execution/start.ts";
 import { isSupportInstalled } from "../execution/support.ts";
-import { LazyTask } from "../execution/task.ts";
+import { Task } from "../execution/task.ts";
 import { giveTwin } from "../execution/twins.ts";
 import { startRuntime } from "../host/main-thread.ts";
 import { holdLinks, noteLinks, releaseLinks, type SourceUnit } from "../linker/source-unit.ts";
@@ -71,8 +71,8 @@ function goFromMain(fn: unknown, args: unknown[]): Promise<unknown> {
   return launchFor(g, new Promised(readAndRelease, holdLinks())).promise;
 }
 
-function goFromGoroutine(fn: unknown, args: unknown[]): LazyTask {
-  return launchFor(create(fn, args), new LazyTask(runningPinned()));
+function goFromGoroutine(fn: unknown, args: unknown[]): Task {
+  return launchFor(create(fn, args), new Task(runningPinned()));
 }
 
 export function go(fn: unknown, ...args: unknown[]): PromiseLike<unknown> {

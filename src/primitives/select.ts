@@ -17,7 +17,7 @@ import { ready } from "../scheduler/ready.ts";
 import { startTimer, stopTimer } from "../scheduler/timers.ts";
 import { claimOwner, delist, enlist, newWait } from "../scheduler/wait-list.ts";
 import { clearSlot, emptySlot, takeSlot, writeSlot } from "../values/slots.ts";
-import { ChannelHandle, closedError, SENT_VALUE, SendCase } from "./channel.ts";
+import { Chan, closedError, SENT_VALUE, SendCase } from "./channel.ts";
 import { BLOCKED, offer, take, wakePartner } from "./channel-record.ts";
 import { callAt, TimeCase } from "./time.ts";
 
@@ -26,14 +26,14 @@ type Selected = { key: string; ok: boolean; value: unknown };
 
 interface Arm {
   key: string;
-  source: ChannelHandle | SendCase | TimeCase;
+  source: Chan | SendCase | TimeCase;
   /** 0 for a TimeCase. */
   channel: number;
   node: number;
 }
 
 function channelOf(key: string, source: unknown): number {
-  if (source instanceof ChannelHandle) return source.address;
+  if (source instanceof Chan) return source.address;
   if (source instanceof SendCase) return source.channel.address;
   if (source instanceof TimeCase) return 0;
   throw badArgument(
@@ -161,7 +161,7 @@ class Selection {
     const { key, source } = this.arms[words[g + G.Case]];
     const ok = words[g + G.Outcome] !== Outcome.Closed;
     if (!ok && source instanceof SendCase) throw closedError();
-    return { key, ok, value: ok && source instanceof ChannelHandle ? takeSlot(g + G.Value) : undefined };
+    return { key, ok, value: ok && source instanceof Chan ? takeSlot(g + G.Value) : undefined };
   }
 }
 

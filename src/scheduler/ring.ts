@@ -11,14 +11,16 @@
  */
 import { thisThread, words } from "../memory/arena.ts";
 import { compareAndSet, load, store } from "../memory/atomics.ts";
-import { G, P, RING_SIZE, Root } from "../memory/layout.ts";
-import { append, appendChain } from "./shared-queues.ts";
+import { P, RING_SIZE, Root } from "../memory/layout.ts";
+import { append, appendBatch } from "./shared-queues.ts";
 
 const TAIL_MASK = 0xffff;
 const CLAIMED = 1 << 16;
 const OWNER_SHIFT = 17;
 const MINE = thisThread << OWNER_SHIFT;
 export const HALF_RING: number = RING_SIZE / 2;
+
+const overflowing = new Int32Array(HALF_RING + 1);
 
 function slot(p: number, position: number): number {
   return p + P.Ring + (position & (RING_SIZE - 1));
@@ -64,13 +66,9 @@ function overflow(p: number, tail: number, g: number): boolean {
   const head = load(p + P.Head);
   if (((tail - head) & TAIL_MASK) < RING_SIZE) return false;
   if (!compareAndSet(p + P.Head, head, (head + HALF_RING) | 0)) return false;
-  let next = g;
-  for (let i = HALF_RING - 1; i >= 0; i--) {
-    const moved = words[slot(p, head + i)];
-    words[moved + G.Link] = next;
-    next = moved;
-  }
-  appendChain(Root.GlobalQueue, next, g, HALF_RING + 1);
+  for (let i = 0; i < HALF_RING; i++) overflowing[i] = words[slot(p, head + i)];
+  overflowing[HALF_RING] = g;
+  appendBatch(Root.GlobalQueue, overflowing, 0, HALF_RING + 1);
   return true;
 }
 
@@ -79,7 +77,7 @@ export function fillRing(p: number, batch: Int32Array, from: number, to: number)
   if (from === to) return;
   let tail = claim(p);
   if (tail < 0) {
-    for (let i = from; i < to; i++) append(Root.GlobalQueue, batch[i]);
+    appendBatch(Root.GlobalQueue, batch, from, to);
     return;
   }
   for (let i = from; i < to; i++) words[slot(p, tail++)] = batch[i];

@@ -2,7 +2,7 @@
 import { words } from "../memory/arena.ts";
 import { exchange } from "../memory/atomics.ts";
 import { count, self } from "../memory/counters.ts";
-import { P, Root, Thread } from "../memory/layout.ts";
+import { G, P, Root, Thread } from "../memory/layout.ts";
 import { coarseNow, coarseSince, SLICE_MS } from "./clock.ts";
 import { arrivals, pinnedExpired, pinnedFresh, pinnedNext } from "./own-queue.ts";
 import { answerFlag, beginSlice, processor } from "./processor.ts";
@@ -82,9 +82,19 @@ function takeGlobalBatch(p: number): number {
   return taken === 0 ? 0 : keepRest(p, batch, 1, taken, batch[0]);
 }
 
+const prefetched = new Int32Array(1);
+
+/** Reading a batch's records in one go overlaps their cache misses, which would otherwise come one by one. */
+function prefetch(taken: Int32Array, from: number, to: number): void {
+  let sum = 0;
+  for (let i = from; i < to; i++) sum ^= words[taken[i] + G.Kind];
+  prefetched[0] = sum;
+}
+
 /** Queues part of a batch locally. It was invisible in transit, so an M may have gone to sleep over it. */
 export function keepRest(p: number, taken: Int32Array, from: number, to: number, chosen: number): number {
   if (from < to) {
+    prefetch(taken, from, to);
     fillRing(p, taken, from, to);
     wakeIdleProcessor();
   }

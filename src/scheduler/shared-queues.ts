@@ -1,23 +1,43 @@
-/** The global and the expired queue: unbounded FIFOs under a lock. */
+/**
+ * The global and the expired queue: unbounded FIFOs under a lock. They are chains of arrays, not linked lists, since
+ * following links through a long queue costs a cache miss per goroutine, with the lock held.
+ */
+import { allocateFromReserve, free } from "../memory/allocator.ts";
 import { words } from "../memory/arena.ts";
-import { G, Queue, type Root } from "../memory/layout.ts";
+import { Queue, type Root } from "../memory/layout.ts";
 import { lock, unlock } from "../memory/lock.ts";
 
 export type SharedQueue = Root.GlobalQueue | Root.ExpiredQueue;
 
-/** Appends `length` records, already linked from `first` to `last`. */
-export function appendChain(queue: SharedQueue, first: number, last: number, length: number): void {
-  words[last + G.Link] = 0;
-  lock(queue + Queue.Lock);
+/** A chunk is aligned to its size, and its last word is the address of the next. */
+const CHUNK = 512;
+
+function isLink(address: number): boolean {
+  return (address & (CHUNK - 1)) === CHUNK - 1;
+}
+
+export function openQueue(queue: SharedQueue): void {
+  words[queue + Queue.Head] = words[queue + Queue.Tail] = allocateFromReserve(CHUNK);
+}
+
+function push(queue: SharedQueue, g: number): void {
   const tail = words[queue + Queue.Tail];
-  words[tail === 0 ? queue + Queue.Head : tail + G.Link] = first;
-  words[queue + Queue.Tail] = last;
-  words[queue + Queue.Length] += length;
-  unlock(queue + Queue.Lock);
+  words[tail] = g;
+  if (isLink(tail + 1)) words[tail + 1] = allocateFromReserve(CHUNK);
+  words[queue + Queue.Tail] = isLink(tail + 1) ? words[tail + 1] : tail + 1;
+  words[queue + Queue.Length]++;
 }
 
 export function append(queue: SharedQueue, g: number): void {
-  appendChain(queue, g, g, 1);
+  lock(queue + Queue.Lock);
+  push(queue, g);
+  unlock(queue + Queue.Lock);
+}
+
+export function appendBatch(queue: SharedQueue, batch: Int32Array, from: number, to: number): void {
+  lock(queue + Queue.Lock);
+  for (let i = from; i < to; i++) push(queue, batch[i]);
+  unlock(queue + Queue.Lock);
 }
 
 /** A hint: it may be stale by the time it is used. */
@@ -33,13 +53,15 @@ export function takeShare(queue: SharedQueue, sharers: number, limit: number, ba
   lock(queue + Queue.Lock);
   const length = words[queue + Queue.Length];
   const taken = Math.min(length, ((length / sharers) | 0) + 1, limit);
-  let g = words[queue + Queue.Head];
+  let head = words[queue + Queue.Head];
   for (let i = 0; i < taken; i++) {
-    batch[i] = g;
-    g = words[g + G.Link];
+    batch[i] = words[head++];
+    if (!isLink(head)) continue;
+    const spent = head - (CHUNK - 1);
+    head = words[head];
+    free(spent, CHUNK);
   }
-  words[queue + Queue.Head] = g;
-  if (g === 0) words[queue + Queue.Tail] = 0;
+  words[queue + Queue.Head] = head;
   words[queue + Queue.Length] = length - taken;
   unlock(queue + Queue.Lock);
   return taken;

@@ -6,7 +6,7 @@ import { floats, words } from "../memory/arena.ts";
 import { linker, Tag } from "./code.ts";
 import { decode } from "./decode.ts";
 import { encode } from "./encode.ts";
-import { Handle, isCachedWrapper, release, retain, wrapperOf } from "./handles.ts";
+import { Handle, release, retain, wrapperOf, wrappers } from "./handles.ts";
 import type { Subject } from "./refusal.ts";
 import { freePayload } from "./wire.ts";
 
@@ -69,7 +69,7 @@ function writeOther(slot: number, value: unknown, subject: Subject): void {
  * @returns False if it did nothing.
  */
 export function overwriteCheaply(slot: number, value: unknown): boolean {
-  if (ownsSomething(slot)) return isCachedWrapper(words[slot], value);
+  if (ownsSomething(slot)) return typeof value === "object" && wrappers.recent(words[slot]) === value;
   if (typeof value === "number") writeNumber(slot, value);
   else if (value === undefined) emptySlot(slot);
   else if (typeof value === "boolean") put(slot, SlotTag.Boolean, value ? 1 : 0);
@@ -77,7 +77,7 @@ export function overwriteCheaply(slot: number, value: unknown): boolean {
   return true;
 }
 
-function ownsSomething(slot: number): boolean {
+export function ownsSomething(slot: number): boolean {
   return (words[slot + 1] | 1) === SlotTag.Handle;
 }
 
@@ -95,11 +95,6 @@ function peekOther(value: number, tag: SlotTag): unknown {
   if (tag === SlotTag.Boolean) return value === 1;
   if (tag === SlotTag.NaN) return Number.NaN;
   return tag === SlotTag.Singleton ? linker.codeAt(value).instantiate() : decode(value);
-}
-
-/** Consumes a payload, but leaves a handle's reference in the slot. */
-export function readSlot(slot: number): unknown {
-  return words[slot + 1] === SlotTag.Payload ? takeOwned(slot) : peekSlot(slot);
 }
 
 /** Reads the value, after which the slot owns nothing. */

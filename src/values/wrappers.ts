@@ -1,0 +1,126 @@
+/**
+ * This thread's wrappers of shared records, by address, and noticing when they die.
+ *
+ * A WeakRef and a finalizer cost about a microsecond, which is more than a channel's whole life may take. So small
+ * handles join a cohort, which holds its members and is held by each of them, and is watched as one. A member that
+ * lives on keeps the others' memory in use, so cohorts are broken up whenever memory is short.
+ */
+
+const COHORT_SIZE = 32;
+/** Records of one size are allocated side by side, so pages beat a hash table. */
+const PAGE_BITS = 11;
+/** The smallest block has four words. */
+const RECORD_BITS = 2;
+const CACHE_BITS = 8;
+
+class Cohort {
+  readonly members: Member[] = [];
+  readonly addresses: number[] = [];
+  readonly reference: WeakRef<Cohort> = new WeakRef(this);
+}
+
+export interface Member {
+  cohort: unknown;
+}
+
+type Page = (WeakRef<object> | undefined)[];
+
+export class Wrappers {
+  private readonly pages = new Map<number, Page>();
+  private readonly finalizer: FinalizationRegistry<number[]>;
+  /** By their addresses, which is all that the finalizer gets. */
+  private readonly cohorts = new Map<number[], WeakRef<Cohort>>();
+  private filling: Cohort | undefined;
+  /** A WeakRef is slow to read, so recent wrappers are also held strongly. */
+  private readonly cachedAddresses = new Int32Array(1 << CACHE_BITS);
+  private readonly cached: (object | undefined)[] = Array.from(this.cachedAddresses, () => undefined);
+
+  constructor(onCollected: (address: number) => void) {
+    this.finalizer = new FinalizationRegistry((addresses) => {
+      this.cohorts.delete(addresses);
+      for (const address of addresses) {
+        // A newer wrapper may have taken the entry.
+        if (this.entry(address)?.deref() === undefined) this.setEntry(address, undefined);
+        onCollected(address);
+      }
+    });
+  }
+
+  private entry(address: number): WeakRef<object> | undefined {
+    return this.pages.get(address >> PAGE_BITS)?.[indexInPage(address)];
+  }
+
+  private setEntry(address: number, entry: WeakRef<object> | undefined): void {
+    let page = this.pages.get(address >> PAGE_BITS);
+    if (page === undefined) {
+      page = new Array(1 << (PAGE_BITS - RECORD_BITS));
+      this.pages.set(address >> PAGE_BITS, page);
+    }
+    page[indexInPage(address)] = entry;
+  }
+
+  private cache(address: number, wrapper: object): void {
+    this.cachedAddresses[cacheIndex(address)] = address;
+    this.cached[cacheIndex(address)] = wrapper;
+  }
+
+  addAlone(address: number, wrapper: object): void {
+    this.setEntry(address, new WeakRef(wrapper));
+    this.finalizer.register(wrapper, [address]);
+  }
+
+  addToCohort(address: number, member: Member): void {
+    if (this.filling === undefined || this.filling.members.length === COHORT_SIZE) {
+      this.filling = new Cohort();
+      this.cohorts.set(this.filling.addresses, this.filling.reference);
+      this.finalizer.register(this.filling, this.filling.addresses);
+    }
+    member.cohort = this.filling;
+    this.filling.members.push(member);
+    this.filling.addresses.push(address);
+    this.setEntry(address, this.filling.reference);
+    this.cache(address, member);
+  }
+
+  /** A shortcut to `find`, which may miss. */
+  recent(address: number): object | undefined {
+    const index = cacheIndex(address);
+    return this.cachedAddresses[index] === address ? this.cached[index] : undefined;
+  }
+
+  find(address: number): object | undefined {
+    const holder = this.entry(address)?.deref();
+    const wrapper = holder instanceof Cohort ? holder.members[holder.addresses.indexOf(address)] : holder;
+    if (wrapper !== undefined) this.cache(address, wrapper);
+    return wrapper;
+  }
+
+  dropCache(): void {
+    this.filling = undefined;
+    this.cachedAddresses.fill(0);
+    this.cached.fill(undefined);
+  }
+
+  /** For just after a collection: the cohorts that are left have a member that lives long. */
+  breakUpCohorts(): void {
+    this.filling = undefined;
+    for (const reference of this.cohorts.values()) {
+      const cohort = reference.deref();
+      if (cohort === undefined) continue;
+      this.cohorts.delete(cohort.addresses);
+      const addresses = cohort.addresses.splice(0);
+      for (const [index, member] of cohort.members.splice(0).entries()) {
+        member.cohort = undefined;
+        this.addAlone(addresses[index], member);
+      }
+    }
+  }
+}
+
+function indexInPage(address: number): number {
+  return (address & ((1 << PAGE_BITS) - 1)) >> RECORD_BITS;
+}
+
+function cacheIndex(address: number): number {
+  return Math.imul(address, 0x9e3779b1) >>> (32 - CACHE_BITS);
+}
