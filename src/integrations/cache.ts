@@ -3,21 +3,24 @@ import { hash } from "node:crypto";
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
+import { threadId } from "node:worker_threads";
 import type { Compiled, compile, Format, Source } from "../compiler/compile.ts";
 
 /** A digest of the compiler and its dependencies, filled in by the build. */
 declare const COMPILER_VERSION: string;
 
-const folder = process.env.GOSCHED_CACHE || join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "gosched");
+const folder = resolve(
+  process.env.GOSCHED_CACHE || join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "gosched"),
+);
 
 function read(file: string, key: string): Compiled | undefined {
   try {
     const entry = readFileSync(file, "utf8");
     const headerEnd = entry.indexOf("\n");
-    const [storedKey, format, length] = entry.slice(0, headerEnd).split(" ");
+    const [storedKey, format, digest] = entry.slice(0, headerEnd).split(" ");
     const code = entry.slice(headerEnd + 1);
-    return storedKey === key && code.length === Number(length) ? { code, format: format as Format } : undefined;
+    return storedKey === key && digest === hash("sha256", code) ? { code, format: format as Format } : undefined;
   } catch {
     return undefined;
   }
@@ -25,10 +28,10 @@ function read(file: string, key: string): Compiled | undefined {
 
 function write(file: string, key: string, { code, format }: Compiled): void {
   // Renaming is atomic, so another process never reads half an entry.
-  const draft = `${file}.${process.pid}`;
+  const draft = `${file}.${process.pid}.${threadId}`;
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    writeFileSync(draft, `${key} ${format} ${code.length}\n${code}`);
+    writeFileSync(draft, `${key} ${format} ${hash("sha256", code)}\n${code}`);
     renameSync(draft, file);
   } catch {
     // A read-only disk only makes the next start slower.

@@ -1,15 +1,16 @@
 /** Main's side of a module-level variable: publishing its value, and publishing it again after a change. */
 import { GoError } from "../errors.ts";
 import { allocate } from "../memory/allocator.ts";
-import { words } from "../memory/arena.ts";
+import { onMain, words } from "../memory/arena.ts";
 import { add } from "../memory/atomics.ts";
 import { Root } from "../memory/layout.ts";
 import { lock, unlock } from "../memory/lock.ts";
 import { type Code, PackageExport, Tag } from "../values/code.ts";
-import { encode, type Publishing } from "../values/encode.ts";
+import { encode, type Place, type Publishing, useConstantLocator } from "../values/encode.ts";
 import { release, retain } from "../values/handles.ts";
+import { findNewConstants, isConstant, looksConstant, noteConstants } from "./constants.ts";
 import { exportOf } from "./packages.ts";
-import { Publication, PublicationFlag } from "./publication.ts";
+import { copiedConstants, Publication, PublicationFlag } from "./publication.ts";
 import { Shadow } from "./shadow.ts";
 
 const UNINITIALISED = Symbol("uninitialised");
@@ -26,6 +27,8 @@ class Edition {
 
   constructor(value: unknown, label: string, pass: number) {
     this.checkedIn = pass;
+    findNewConstants();
+    noteConstants(value);
     const publishing: Publishing = {
       locate: (object) => this.borrow(object, pass),
       objects: [],
@@ -35,6 +38,7 @@ class Edition {
     this.publication = this.publish(value, label, publishing);
     this.codes = [...new Set([...publishing.codes, ...[...this.sources].flatMap((source) => source.codes)])];
     this.shadow = new Shadow(publishing.objects);
+    if (this.publication.has(PublicationFlag.Refused)) return;
     for (const [index, object] of publishing.objects.entries()) homes.set(object, [this, index]);
   }
 
@@ -65,7 +69,7 @@ class Edition {
       const isThreadLocal =
         publishing.isThreadLocal ||
         [...this.sources].some((source) => source.publication.has(PublicationFlag.ThreadLocal));
-      return Publication.create(payload, isThreadLocal ? PublicationFlag.ThreadLocal : 0);
+      return Publication.create(payload, isThreadLocal ? PublicationFlag.ThreadLocal : 0, publishing.objects);
     } catch (error) {
       if (!(error instanceof GoError)) throw error;
       const code = error.code === "ERR_GO_LIMIT" ? error.code : "ERR_GO_CAPTURE";
@@ -85,6 +89,27 @@ class Edition {
 
 /** Where each published object went, so that two variables that share it still share it on other threads. */
 const homes = new WeakMap<object, [Edition, number]>();
+
+/** Negative, so as not to meet the number of a walk. */
+let lastPass = 0;
+let lastMessage = 0;
+
+function publishConstant(value: object, message: number): Place | undefined {
+  if (!looksConstant(value)) return undefined;
+  if (lastMessage !== message) {
+    lastMessage = message;
+    findNewConstants();
+  }
+  if (!isConstant(value)) return undefined;
+  const pass = --lastPass;
+  if (!homes.get(value)?.[0].isCurrent(pass)) new Edition(value, "a module-level constant", pass);
+  const home = homes.get(value);
+  if (!home?.[0].isCurrent(pass)) return undefined;
+  for (const code of home[0].codes) code.link();
+  return [home[0].publication, home[1]];
+}
+
+useConstantLocator(onMain ? publishConstant : (value) => copiedConstants.get(value));
 
 export class Binding {
   /** One word: the current publication, guarded by `Root.LinkLock`. */

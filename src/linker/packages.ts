@@ -1,7 +1,7 @@
 /** Values of packages, of Node and of the language. They are never copied: each thread loads its own. */
 import { createRequire, isBuiltin } from "node:module";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { types } from "node:util";
+import { promisify, types } from "node:util";
 import { STATELESS_GLOBALS } from "../abi.ts";
 import { GoError } from "../errors.ts";
 import { PackageExport } from "../values/code.ts";
@@ -9,6 +9,8 @@ import { isProjectFile, OWN_FOLDER } from "./project.ts";
 
 const GLOBALS = "globalThis";
 const OWN_API = "gosched";
+/** In a path, in place of a key: what `util.promisify` makes of the function so far. */
+const PROMISIFIED = "promisify()";
 const STATELESS_MODULES = new Set([GLOBALS, OWN_API, "node:path", "node:path/posix", "node:path/win32", "node:buffer"]);
 
 /** A module that some compiled file imported. It is looked into only when a value has to be traced. */
@@ -21,7 +23,8 @@ export interface Imported {
 const require = createRequire(import.meta.url);
 const namespaces = new Map<string, object>();
 const unindexed: (() => Imported[])[] = [];
-const origins = new WeakMap<object, PackageExport>();
+const origins = new WeakMap<WeakKey, PackageExport>();
+const promisified = new WeakMap<object, unknown>();
 /** Getters are read only if nothing else matches: some print deprecation warnings, or load more code. */
 const unreadGetters: (() => void)[] = [];
 
@@ -52,15 +55,23 @@ function holdsFunctions(value: object): boolean {
   return Object.values(Object.getOwnPropertyDescriptors(value)).some((field) => typeof field.value === "function");
 }
 
+function inside(origin: PackageExport, key: string): PackageExport {
+  return new PackageExport(origin.url, [...origin.path, key], origin.isThreadLocal);
+}
+
 function index(value: unknown, origin: PackageExport, depth: number): void {
+  if (typeof value === "symbol" && Symbol.keyFor(value) === undefined && !origins.has(value))
+    origins.set(value, origin);
   if (Object(value) !== value || origins.has(value as object) || ArrayBuffer.isView(value)) return;
   const object = value as object;
   // Plain data may be something that main has put there or changed, so it is copied like any other.
   if (origin.path.length > 0 && typeof object !== "function" && isPlain(object) && !holdsFunctions(object)) return;
   origins.set(object, origin);
+  if (typeof object === "function" && Object.hasOwn(object, promisify.custom))
+    unreadGetters.push(() => index(promisify(object), inside(origin, PROMISIFIED), 0));
   if (depth === 0) return;
   for (const [key, field] of Object.entries(Object.getOwnPropertyDescriptors(object))) {
-    const inner = new PackageExport(origin.url, [...origin.path, key], origin.isThreadLocal);
+    const inner = inside(origin, key);
     const innerDepth = key === "default" ? depth : depth - 1;
     if (!field.get) {
       if (key !== "prototype") index(field.value, inner, innerDepth);
@@ -88,12 +99,22 @@ function indexGlobals(): void {
   for (const name of ["Promise", "fetch", "setTimeout", "clearTimeout", "setInterval", "clearInterval", "process"]) {
     index(Reflect.get(globalThis, name), new PackageExport(GLOBALS, [name], true), 0);
   }
+  origins.set(process.env, new PackageExport(GLOBALS, ["process", "env"], true));
+}
+
+/** `promisify` copies the original's properties to its wrapper, and the `prototype` among them leads back. */
+function originOfPromisified(value: object): PackageExport | undefined {
+  if (typeof value !== "function" || Reflect.get(value, promisify.custom) !== value) return undefined;
+  const original: unknown = value.prototype?.constructor;
+  const origin = typeof original === "function" && original !== value ? exportOf(original) : undefined;
+  return origin && inside(origin, PROMISIFIED);
 }
 
 /** Traces a value by identity, however it reached the caller. */
 export function exportOf(value: object): PackageExport | undefined {
   if (!hasIndexedGlobals) indexGlobals();
   for (const list of unindexed.splice(0)) list().forEach(indexImported);
+  if (typeof value === "symbol") return origins.get(value);
   while (!origins.has(value) && unreadGetters.length > 0 && (!isPlain(value) || holdsFunctions(value))) {
     try {
       unreadGetters.shift()?.();
@@ -101,7 +122,7 @@ export function exportOf(value: object): PackageExport | undefined {
       // A getter that throws exports nothing.
     }
   }
-  return origins.get(value);
+  return origins.get(value) ?? originOfPromisified(value);
 }
 
 function requireNamespace(url: string): object {
@@ -130,9 +151,15 @@ export function namespaceAt(url: string): object {
   return namespace;
 }
 
+function promisifyOnce(fn: () => void): unknown {
+  if (!promisified.has(fn)) promisified.set(fn, promisify(fn));
+  return promisified.get(fn);
+}
+
 export function follow(url: string, path: string[]): unknown {
   let value: unknown = namespaceAt(url);
-  for (const key of path) value = (value as Record<string, unknown>)[key];
+  for (const key of path)
+    value = key === PROMISIFIED ? promisifyOnce(value as () => void) : (value as Record<string, unknown>)[key];
   return value;
 }
 

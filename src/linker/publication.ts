@@ -3,14 +3,18 @@ import { GoError, type GoErrorCode } from "../errors.ts";
 import { free } from "../memory/allocator.ts";
 import { words } from "../memory/arena.ts";
 import { HandleKind } from "../memory/layout.ts";
-import { Decoder } from "../values/decode.ts";
+import { Decoder, decode } from "../values/decode.ts";
+import { encode, type Place } from "../values/encode.ts";
 import { defineHandleType, Handle, newRecord, track } from "../values/handles.ts";
 import { freePayload } from "../values/wire.ts";
+import { isConstant } from "./constants.ts";
 
 const enum Field {
   Payload = 2,
   Flags = 3,
-  Size = 4,
+  /** A payload of the indexes of the objects that keep their identity when they are sent. */
+  Constants = 4,
+  Size = 6,
 }
 
 export const enum PublicationFlag {
@@ -23,13 +27,19 @@ export const enum PublicationFlag {
 }
 
 export class Publication extends Handle {
+  private originals: object[] | undefined;
   private decoded: { value: unknown; objects: object[] } | undefined;
 
-  static create(payload: number, flags: number): Publication {
+  /** `objects` are the originals, which main gets back in place of copies. */
+  static create(payload: number, flags: number, objects: object[] = []): Publication {
     const address = newRecord(HandleKind.Publication, Field.Size);
     words[address + Field.Payload] = payload;
     words[address + Field.Flags] = flags;
-    return track(address, new Publication(address));
+    const constants = objects.flatMap((object, index) => (isConstant(object) ? [index] : []));
+    words[address + Field.Constants] = encode(constants, "indexes");
+    const publication = new Publication(address);
+    publication.originals = objects;
+    return track(address, publication);
   }
 
   has(flag: PublicationFlag): boolean {
@@ -40,6 +50,8 @@ export class Publication extends Handle {
     if (this.decoded === undefined) {
       const decoder = new Decoder(words[this.address + Field.Payload], variable);
       this.decoded = { value: decoder.run(), objects: decoder.objects };
+      for (const index of decode(words[this.address + Field.Constants]) as number[])
+        copiedConstants.set(decoder.objects[index], [this, index]);
     }
     return this.decoded;
   }
@@ -51,11 +63,15 @@ export class Publication extends Handle {
   }
 
   objectAt(index: number): object {
+    if (this.originals !== undefined) return this.originals[index];
     const object = this.decode("module-level data").objects[index];
     keptAlive.set(object, this);
     return object;
   }
 }
+
+/** This thread's copies of main's constants. */
+export const copiedConstants: WeakMap<object, Place> = new WeakMap();
 
 /** While a borrowed object lives, its publication must not be collected and decoded a second time. */
 const keptAlive = new WeakMap<object, Publication>();
@@ -64,6 +80,7 @@ defineHandleType(HandleKind.Publication, {
   open: (address: number): Publication => new Publication(address),
   destroy(address: number): void {
     freePayload(words[address + Field.Payload]);
+    freePayload(words[address + Field.Constants]);
     free(address, Field.Size);
   },
 });

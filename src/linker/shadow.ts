@@ -1,9 +1,15 @@
 /** A private record of published objects, with which main notices that it has changed them since. */
 import { types } from "node:util";
 import { Tag } from "../values/code.ts";
+import { prototypeOf } from "../values/encode.ts";
+import { ownKeys } from "../values/inspection.ts";
 
 function bytesOf(value: ArrayBuffer | Buffer): Buffer {
   return Buffer.isBuffer(value) ? value : Buffer.from(value);
+}
+
+function fieldsOf(value: object, keys: PropertyKey[]): unknown[] {
+  return [...keys, ...keys.map((key) => Reflect.get(value, key))];
 }
 
 /** One level only: every object that a publication reaches has an entry of its own. */
@@ -14,8 +20,10 @@ function partsOf(value: object): unknown[] | Buffer {
   if (value instanceof Date || value instanceof URL) return [value.toJSON()];
   if (value instanceof ArrayBuffer) return bytesOf(value);
   if (ArrayBuffer.isView(value)) return Buffer.isBuffer(value) && !types.isSharedArrayBuffer(value.buffer) ? value : [];
-  const fields = [...Object.keys(value), ...Object.values(value)];
-  return typeof value === "function" ? [...Tag.capturesOf(value), ...fields] : fields;
+  if (value instanceof RegExp) return [];
+  if (typeof value !== "function") return fieldsOf(value, ownKeys(value));
+  const holders = [value, prototypeOf(value)];
+  return [...Tag.capturesOf(value), ...holders.flatMap((holder) => fieldsOf(holder, Object.keys(holder)))];
 }
 
 function areSame(before: unknown[] | Buffer, after: unknown[] | Buffer): boolean {

@@ -3,6 +3,7 @@ import { pathToFileURL } from "node:url";
 import type { ModuleInfo, UnitInfo } from "../abi.ts";
 import { type AnyFunction, type CaptureReader, Tag } from "../values/code.ts";
 import { Binding } from "./binding.ts";
+import { noteReaders } from "./constants.ts";
 import { noteImports, referenceInto } from "./packages.ts";
 import { SourceUnit, type UnitSource } from "./source-unit.ts";
 import { locate } from "./unit.ts";
@@ -31,6 +32,7 @@ export class SourceModule implements UnitSource {
   constructor(compiled: CompiledModule) {
     this.compiled = compiled;
     this.url = compiled.location.startsWith("file:") ? compiled.location : pathToFileURL(compiled.location).href;
+    noteReaders(compiled.readers);
     noteImports(() =>
       compiled.imports().map(([specifier, exports]) => ({ exports, resolve: () => this.resolve(specifier) })),
     );

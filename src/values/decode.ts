@@ -7,7 +7,7 @@ import { captureLabel, markReadOnly, SnapshotBox } from "./snapshots.ts";
 import { symbolNamed } from "./symbols.ts";
 import { DENSE, Reader, SAME_KEYS, Wire } from "./wire.ts";
 
-function define(target: object, key: string, value: unknown, enumerable: boolean): void {
+function define(target: object, key: PropertyKey, value: unknown, enumerable: boolean): void {
   Object.defineProperty(target, key, { value, enumerable, writable: true, configurable: true });
 }
 
@@ -24,6 +24,7 @@ export class Decoder {
   private variable: string | undefined;
   private readonly input: Reader;
   private lastKeys: string[] = [];
+  private extended: Set<number> | undefined;
   private boxes: Map<object, unknown[]> | undefined;
 
   constructor(payload: number, variable?: string) {
@@ -39,6 +40,7 @@ export class Decoder {
       const variable = this.variables[index];
       this.variable = variable;
       if (kind >= Wire.Object) this.contents(object, kind);
+      if (this.extended?.has(index)) this.extraFields(object);
       const staysWritable =
         kind === Wire.RegExp || (kind === Wire.View && types.isSharedArrayBuffer((object as Uint8Array).buffer));
       if (variable !== undefined && !staysWritable) markReadOnly(object, variable);
@@ -78,6 +80,10 @@ export class Decoder {
         return this.objects[input.word()];
       case Wire.Published:
         return (wrapperOf(input.word()) as { objectAt(index: number): object }).objectAt(input.word());
+      case Wire.Extended:
+        this.extended ??= new Set();
+        this.extended.add(this.objects.length);
+        return this.value();
       default: {
         // The index is taken first, because a shell can mention further objects.
         const index = this.objects.push(this) - 1;
@@ -112,9 +118,13 @@ export class Decoder {
       case Wire.Date:
         return new Date(input.float());
       case Wire.RegExp:
-        return new RegExp(input.string(), input.string());
+        return Object.assign(new RegExp(input.string(), input.string()), { lastIndex: input.float() });
       case Wire.URL:
         return new URL(input.string());
+      case Wire.TextEncoder:
+        return new TextEncoder();
+      case Wire.TextDecoder:
+        return Reflect.construct(TextDecoder, JSON.parse(input.string()));
       case Wire.ArrayBuffer:
         return new Uint8Array(input.bytes()).buffer;
       case Wire.Buffer:
@@ -181,6 +191,11 @@ export class Decoder {
     }
     this.defineFields(fn, true);
     this.defineFields(prototypeOf(fn), true);
+  }
+
+  private extraFields(target: object): void {
+    for (let left = this.input.word(); left > 0; left -= 3)
+      define(target, this.value() as PropertyKey, this.value(), this.value() as boolean);
   }
 
   private keys(): string[] {

@@ -2,16 +2,41 @@
 import { types } from "node:util";
 import { type AnyFunction, type Code, linker, PackageExport, Tag } from "./code.ts";
 import { Handle } from "./handles.ts";
+import {
+  alterationOf,
+  errorClass,
+  instanceRefusal,
+  isDense,
+  isEnumerable,
+  isPlainRecord,
+  isReadable,
+  ownConstructor,
+  ownKeys,
+  refuseAccessors,
+  symbolKeys,
+} from "./inspection.ts";
 import { describeRefusal, keyHolding, Refusal, type Subject } from "./refusal.ts";
 import { addressOfBuffer } from "./shared-buffers.ts";
 import { nameOfSymbol } from "./symbols.ts";
 import { DENSE, SAME_KEYS, Wire, Writer } from "./wire.ts";
 
+/** A publication that holds an object, and the object's index there. */
+export type Place = [Handle, number];
+
+/** Finds a module-level constant, which crosses by reference. `message` is the same for all parts of one value. */
+type ConstantLocator = (value: object, message: number) => Place | undefined;
+
+let locateConstant: ConstantLocator;
+
+export function useConstantLocator(chosen: ConstantLocator): void {
+  locateConstant = chosen;
+}
+
 /** For module-level data, which is copied once and must stay true to its original. */
 export interface Publishing {
-  /** The publication that already holds this object, and the object's index there. */
-  locate(value: object): [Handle, number] | undefined;
-  /** Filled in by the encoder. */
+  /** Where this object has already been published. */
+  locate(value: object): Place | undefined;
+  /** Filled in by the encoder. After a refusal, the objects that lead to the refused one. */
   objects: object[];
   codes: Set<Code>;
   isThreadLocal: boolean;
@@ -30,41 +55,10 @@ function sameKeys(a: string[], b: string[]): boolean {
   return true;
 }
 
-function isDense(array: unknown[]): boolean {
-  if (Object.values(array).length !== array.length) return false;
-  for (let i = 0; i < array.length; i++) if (array[i] === undefined && !(i in array)) return false;
-  return true;
-}
-
-function ownConstructor(prototype: object): AnyFunction | undefined {
-  const type: unknown = Object.getOwnPropertyDescriptor(prototype, "constructor")?.value;
-  return typeof type === "function" && type.prototype === prototype ? (type as AnyFunction) : undefined;
-}
-
-/** @returns Why copying its fields would not give a working instance. */
-function instanceProblem(value: object): string | undefined {
-  const name = value.constructor?.name || "an anonymous class";
-  for (let level = Object.getPrototypeOf(value); level !== Object.prototype; level = Object.getPrototypeOf(level)) {
-    const type = level === null ? undefined : ownConstructor(level);
-    const code = type && Tag.codeOf(type);
-    if (code === undefined) return `an instance of ${name}, which gosched cannot see into`;
-    if (code.info.hasPrivateMembers) return `an instance of ${name}, whose #private members cannot be copied yet`;
-  }
-  return undefined;
-}
-
-/** The nearest class of an error that other threads can find. */
-function errorClass(error: object): AnyFunction {
-  for (let level = Object.getPrototypeOf(error); level !== null; level = Object.getPrototypeOf(level)) {
-    const type = ownConstructor(level);
-    if (type === undefined) continue;
-    const info = Tag.codeOf(type)?.info;
-    if (info ? !info.hasPrivateMembers && !info.problem : linker.exportOf(type)) return type;
-  }
-  return Error as AnyFunction;
-}
+let encoders = 0;
 
 class Encoder {
+  private readonly number = ++encoders;
   readonly out: Writer = new Writer();
   readonly objects: object[] = [];
   /** For each object, the index of the one that first mentioned it. */
@@ -74,6 +68,8 @@ class Encoder {
   private readonly kinds: Wire[] = [];
   private seen: Map<object, number> | undefined;
   private linked: Map<Code, number> | undefined;
+  /** By index: the keys that an object's usual contents leave out. */
+  private extras: Map<number, PropertyKey[]> | undefined;
   private lastKeys: string[] = [];
   private readonly publishing: Publishing | undefined;
   private readonly omitted: Map<object, string[]> | undefined;
@@ -87,6 +83,8 @@ class Encoder {
     this.value(root);
     for (this.current = 0; this.current < this.objects.length; this.current++) {
       this.contents(this.objects[this.current], this.kinds[this.current]);
+      const extras = this.extras?.get(this.current);
+      if (extras !== undefined) this.extraFields(this.objects[this.current], extras);
     }
     return this.out.finish();
   }
@@ -113,9 +111,9 @@ class Encoder {
   }
 
   private symbol(value: symbol): void {
-    const name = nameOfSymbol(value, this.publishing !== undefined);
-    if (name === undefined) throw new Refusal(value, "a symbol that only this thread knows (Symbol.for is shared)");
-    this.text(Wire.Symbol, name);
+    const reference = Symbol.keyFor(value) === undefined ? linker.exportOf(value as unknown as object) : undefined;
+    if (reference === undefined) this.text(Wire.Symbol, nameOfSymbol(value));
+    else this.export(reference);
   }
 
   /** @returns Whether the receiver will already have the object. */
@@ -126,7 +124,7 @@ class Encoder {
       this.out.word(index);
       return true;
     }
-    const place = this.publishing?.locate(value);
+    const place = this.publishing ? this.publishing.locate(value) : locateConstant(value, this.number);
     if (place === undefined) return false;
     this.out.word(Wire.Published);
     this.out.handle(place[0].address);
@@ -145,14 +143,45 @@ class Encoder {
     this.parents.push(this.current);
   }
 
+  /** Announces the object that begins next. */
+  private extend(value: object, keys: PropertyKey[]): void {
+    if (keys.length === 0) return;
+    refuseAccessors(value, keys);
+    this.out.word(Wire.Extended);
+    this.extras ??= new Map();
+    this.extras.set(this.objects.length, keys);
+  }
+
+  private beginBuiltIn(kind: Wire, value: object, keys = ownKeys(value)): void {
+    this.extend(value, keys);
+    this.begin(kind, value);
+  }
+
+  private beginRecord(kind: Wire, value: object): void {
+    if (!isPlainRecord(value)) {
+      const reference = kind === Wire.Instance ? undefined : linker.exportOf(value);
+      if (reference !== undefined) {
+        this.export(reference);
+        return;
+      }
+      refuseAccessors(value, Object.keys(value));
+      this.extend(
+        value,
+        ownKeys(value).filter((key) => typeof key === "symbol" || !isEnumerable(value, key)),
+      );
+    }
+    this.begin(kind, value);
+  }
+
   private shell(value: object): void {
     const prototype = Object.getPrototypeOf(value);
     if (typeof value === "function") this.function(value as AnyFunction);
-    else if (prototype === Object.prototype) this.begin(Wire.Object, value);
-    else if (prototype === Array.prototype) this.begin(Wire.Array, value);
-    else if (prototype === Map.prototype) this.begin(Wire.Map, value);
-    else if (prototype === Set.prototype) this.begin(Wire.Set, value);
-    else if (prototype === null) this.begin(Wire.BareObject, value);
+    else if (types.isProxy(value)) this.exportOrRefuse(new Refusal(value, "a Proxy, whose traps cannot be copied"));
+    else if (prototype === Object.prototype) this.beginRecord(Wire.Object, value);
+    else if (prototype === Array.prototype) this.beginBuiltIn(Wire.Array, value, symbolKeys(value));
+    else if (prototype === Map.prototype) this.beginBuiltIn(Wire.Map, value);
+    else if (prototype === Set.prototype) this.beginBuiltIn(Wire.Set, value);
+    else if (prototype === null) this.beginRecord(Wire.BareObject, value);
     else if (value instanceof Handle) this.handle(value.address);
     else if (value instanceof PackageExport) this.export(value);
     else if (!this.builtIn(value, prototype)) this.instance(value);
@@ -174,21 +203,36 @@ class Encoder {
     if (types.isSharedArrayBuffer(value)) {
       this.handle(addressOfBuffer(value));
     } else if (prototype === ArrayBuffer.prototype) {
-      this.begin(Wire.ArrayBuffer, value);
+      if (Reflect.get(value, "resizable"))
+        throw new Refusal(value, "a resizable ArrayBuffer", "Copy it to a fixed one, with slice().");
+      this.beginBuiltIn(Wire.ArrayBuffer, value);
       out.bytes(new Uint8Array(value as ArrayBuffer));
     } else if (prototype === Date.prototype) {
-      this.begin(Wire.Date, value);
+      this.beginBuiltIn(Wire.Date, value);
       out.float((value as Date).getTime());
     } else if (prototype === RegExp.prototype) {
-      const { source, flags, global, sticky } = value as RegExp;
-      this.begin(Wire.RegExp, value);
+      const { source, flags, global, sticky, lastIndex } = value as RegExp;
+      this.beginBuiltIn(
+        Wire.RegExp,
+        value,
+        ownKeys(value).filter((key) => key !== "lastIndex"),
+      );
       out.string(source);
       out.string(flags);
+      out.float(lastIndex);
       // Matching moves `lastIndex`, which every goroutine on the thread would see.
       if (this.publishing && (global || sticky)) this.publishing.isThreadLocal = true;
     } else if (prototype === URL.prototype) {
       this.begin(Wire.URL, value);
       out.string((value as URL).href);
+    } else if (prototype === TextEncoder.prototype) {
+      this.begin(Wire.TextEncoder, value);
+    } else if (prototype === TextDecoder.prototype) {
+      const { encoding, fatal, ignoreBOM } = value as InstanceType<typeof TextDecoder>;
+      this.begin(Wire.TextDecoder, value);
+      out.string(JSON.stringify([encoding, { fatal, ignoreBOM }]));
+      // Decoding a stream leaves bytes in it.
+      if (this.publishing) this.publishing.isThreadLocal = true;
     } else if (value instanceof Error) {
       this.error(value);
     } else {
@@ -227,18 +271,18 @@ class Encoder {
   }
 
   private instance(value: object): void {
-    const problem = instanceProblem(value);
-    if (problem !== undefined) {
-      this.exportOrRefuse(value, problem);
+    const refusal = instanceRefusal(value);
+    if (refusal !== undefined) {
+      this.exportOrRefuse(refusal);
       return;
     }
-    this.begin(Wire.Instance, value);
+    this.beginRecord(Wire.Instance, value);
     this.value(ownConstructor(Object.getPrototypeOf(value)));
   }
 
-  private exportOrRefuse(value: object, reason: string): void {
-    const reference = linker.exportOf(value);
-    if (reference === undefined) throw new Refusal(value, reason);
+  private exportOrRefuse(refusal: Refusal): void {
+    const reference = linker.exportOf(refusal.value as object);
+    if (reference === undefined) throw refusal;
     this.export(reference);
   }
 
@@ -254,13 +298,18 @@ class Encoder {
     const code = Tag.codeOf(fn);
     if (code === undefined) {
       this.exportOrRefuse(
-        fn,
-        `a function (${fn.name || "anonymous"}) that is neither in the project's source nor exported by a package. ` +
-          "If bind() or a package made it, make that call inside a function of your own",
+        new Refusal(
+          fn,
+          `a function (${fn.name || "anonymous"}) that is neither in the project's source nor exported by a package`,
+          "If bind() or a package made it, make that call inside a function of your own.",
+        ),
       );
       return;
     }
     if (code.info.problem) throw new Refusal(fn, `${code.label}, which ${code.info.problem}`);
+    const alteration = alterationOf(fn);
+    if (alteration !== undefined)
+      throw new Refusal(fn, `${code.label}, which ${alteration}`, "Write it as one class declaration.");
     if (code.instance === fn) {
       this.out.word(Wire.Singleton);
       this.out.word(this.idOf(code));
@@ -284,10 +333,11 @@ class Encoder {
     else if (kind === Wire.Set) this.list([...(value as Set<unknown>)]);
     else if (kind === Wire.Closure) this.closureContents(value);
     else if (kind === Wire.Error || kind === Wire.DOMException) this.errorFields(value as Error, kind);
-    else {
-      if (this.publishing) refuseLiveProperties(value);
-      this.fields(value, Object.keys(value));
-    }
+    else this.fields(value, Object.keys(value));
+  }
+
+  private extraFields(value: object, keys: PropertyKey[]): void {
+    this.list(keys.flatMap((key) => [key, Reflect.get(value, key), isEnumerable(value, key)]));
   }
 
   private list(values: unknown[]): void {
@@ -319,8 +369,9 @@ class Encoder {
 
   private errorFields(error: Error, kind: Wire): void {
     const omitted = this.omitted?.get(error) ?? [];
-    const visible = Object.keys(error).filter((key) => !omitted.includes(key));
-    const hidden = Object.getOwnPropertyNames(error).filter((key) => !visible.includes(key) && !omitted.includes(key));
+    const keys = Object.getOwnPropertyNames(error).filter((key) => !omitted.includes(key) && isReadable(error, key));
+    const visible = keys.filter((key) => isEnumerable(error, key));
+    const hidden = keys.filter((key) => !isEnumerable(error, key));
     // The receiver may get an ancestor of the real class.
     const isRenamed = kind === Wire.Error && error.name !== errorClass(error).prototype.name;
     this.fields(error, isRenamed && !Object.hasOwn(error, "name") ? ["name", ...hidden] : hidden);
@@ -350,16 +401,6 @@ function readCaptures(fn: object, code: Code): unknown[] {
   }
 }
 
-/** A copy would freeze a getter's answer for good, and drop symbol keys. */
-function refuseLiveProperties(value: object): void {
-  for (const key of Reflect.ownKeys(value)) {
-    const descriptor = Object.getOwnPropertyDescriptor(value, key) as PropertyDescriptor;
-    if (!descriptor.enumerable) continue;
-    if (typeof key === "symbol") throw new Refusal(value, `an object with the symbol key ${String(key)}`);
-    if (descriptor.get) throw new Refusal(value, `an object with a getter, \`${key}\``);
-  }
-}
-
 /** @returns The objects from the root down to the refused value. */
 function chainTo(encoder: Encoder, value: unknown): unknown[] {
   const chain: unknown[] = value === encoder.objects[encoder.current] ? [] : [value];
@@ -380,11 +421,12 @@ export function encode(value: unknown, subject: Subject, publishing?: Publishing
       encoder.out.abandon();
       if (!(thrown instanceof Refusal)) throw thrown;
       const chain = chainTo(encoder, thrown.value);
+      if (publishing) publishing.objects = chain.slice(0, -1) as object[];
       // A field that cannot cross must not hide the error that carries it: leave the field out.
       const carrier = chain.findLastIndex((link, index) => link instanceof Error && index < chain.length - 1);
       const error = chain[carrier] as Error;
       const key = carrier < 0 ? undefined : keyHolding(error, chain[carrier + 1]);
-      if (key === undefined || omitted?.get(error)?.includes(key)) throw describeRefusal(subject, chain, thrown.reason);
+      if (key === undefined || omitted?.get(error)?.includes(key)) throw describeRefusal(subject, chain, thrown);
       omitted ??= new Map();
       omitted.set(error, [...(omitted.get(error) ?? []), key]);
     }

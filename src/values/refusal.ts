@@ -1,4 +1,5 @@
 /** Saying what could not be copied, and where in the value it sits. */
+import { inspect } from "node:util";
 import { GoError } from "../errors.ts";
 import { Tag } from "./code.ts";
 import { captureLabel } from "./snapshots.ts";
@@ -8,8 +9,14 @@ export class Refusal {
   readonly value: unknown;
   /** Completes "it is …". */
   readonly reason: string;
+  readonly fix: string;
 
-  constructor(value: unknown, reason: string) {
+  constructor(
+    value: unknown,
+    reason: string,
+    fix = "Pass only the plain data that is needed, or create the object inside the goroutine.",
+  ) {
+    this.fix = fix;
     this.value = value;
     this.reason = reason;
   }
@@ -25,7 +32,10 @@ export function keyHolding(parent: object, child: unknown): string | undefined {
 }
 
 function step(parent: object, child: unknown): string {
-  if (parent instanceof Map) return " → a Map entry";
+  if (parent instanceof Map) {
+    const entry = [...parent].find(([, value]) => value === child);
+    return entry ? `.get(${inspect(entry[0], { depth: -1, maxStringLength: 40 })})` : " → a Map key";
+  }
   if (parent instanceof Set) return " → a Set member";
   const key = keyHolding(parent, child);
   if (key === undefined) return " → a part";
@@ -34,7 +44,7 @@ function step(parent: object, child: unknown): string {
 }
 
 /** `chain` runs from the root to the refused value. */
-export function describeRefusal(subject: Subject, chain: unknown[], reason: string): GoError {
+export function describeRefusal(subject: Subject, chain: unknown[], { reason, fix }: Refusal): GoError {
   let start = typeof subject === "string" ? subject : subject(keyHolding(chain[0] as object, chain[1]) ?? "");
   let path = "";
   let isCapture = false;
@@ -52,7 +62,6 @@ export function describeRefusal(subject: Subject, chain: unknown[], reason: stri
   }
   return new GoError(
     isCapture ? "ERR_GO_CAPTURE" : "ERR_GO_UNSENDABLE",
-    `Cannot copy ${start} to another thread: ${path === "" ? "it" : `its ${path.trim()}`} is ${reason}. ` +
-      "Pass only the plain data that is needed, or create the object inside the goroutine.",
+    `Cannot copy ${start} to another thread: ${path === "" ? "it" : `its ${path.trim()}`} is ${reason}. ${fix}`,
   );
 }

@@ -28,10 +28,14 @@ export const enum Wire {
   Seen,
   /** An object of another publication: its handle and index. */
   Published,
+  /** The object that follows has properties besides its usual contents, which come after those. */
+  Extended,
   // From here on, each takes an index.
   Date,
   RegExp,
   URL,
+  TextEncoder,
+  TextDecoder,
   ArrayBuffer,
   Buffer,
   View,

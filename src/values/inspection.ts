@@ -1,0 +1,120 @@
+/** What an object is made of, and whether a copy of those parts would behave like it. */
+import { type AnyFunction, linker, Tag } from "./code.ts";
+import { Refusal } from "./refusal.ts";
+import { READ_ONLY } from "./snapshots.ts";
+
+/** What the language puts on functions and their prototypes. */
+const STANDARD_MEMBERS = new Set<PropertyKey>(["length", "name", "prototype", "arguments", "caller", "constructor"]);
+
+export function isEnumerable(value: object, key: PropertyKey): boolean {
+  return Object.prototype.propertyIsEnumerable.call(value, key);
+}
+
+export function isReadable(value: object, key: string): boolean {
+  try {
+    Reflect.get(value, key);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+export function isDense(array: unknown[]): boolean {
+  if (Object.values(array).length !== array.length) return false;
+  for (let i = 0; i < array.length; i++) if (array[i] === undefined && !(i in array)) return false;
+  return true;
+}
+
+/** Whether it has only enumerable data under string keys, and no functions: nearly every message does. */
+export function isPlainRecord(value: object): boolean {
+  const keys = Object.getOwnPropertyNames(value);
+  for (const key of keys) {
+    const field = Object.getOwnPropertyDescriptor(value, key) as PropertyDescriptor;
+    if (!field.enumerable || !("value" in field) || typeof field.value === "function") return false;
+  }
+  return symbolKeys(value).length === 0;
+}
+
+export function symbolKeys(value: object): symbol[] {
+  const keys = Object.getOwnPropertySymbols(value);
+  return keys.length === 0 ? keys : keys.filter((key) => key !== READ_ONLY);
+}
+
+export function ownKeys(value: object): PropertyKey[] {
+  return [...Object.getOwnPropertyNames(value), ...symbolKeys(value)];
+}
+
+/** A copy would keep a getter's first answer for good. */
+export function refuseAccessors(value: object, keys: PropertyKey[]): void {
+  const key = keys.find((key) => !("value" in (Object.getOwnPropertyDescriptor(value, key) as PropertyDescriptor)));
+  if (key === undefined) return;
+  throw new Refusal(
+    value,
+    `an object with a getter or setter of its own, \`${String(key)}\``,
+    "Copy its current values with { ...object }, or declare the accessor in a class.",
+  );
+}
+
+export function ownConstructor(prototype: object): AnyFunction | undefined {
+  const type: unknown = Object.getOwnPropertyDescriptor(prototype, "constructor")?.value;
+  return typeof type === "function" && type.prototype === prototype ? (type as AnyFunction) : undefined;
+}
+
+/** @returns Why copying its fields would not give a working instance. */
+export function instanceRefusal(value: object): Refusal | undefined {
+  const name = value.constructor?.name || "an anonymous class";
+  for (let level = Object.getPrototypeOf(value); level !== Object.prototype; level = Object.getPrototypeOf(level)) {
+    const type = level === null ? undefined : ownConstructor(level);
+    const info = type && Tag.codeOf(type)?.info;
+    if (info?.hasPrivateMembers)
+      return new Refusal(value, `an instance of ${name}, whose #private members cannot be copied yet`);
+    if (info !== undefined) continue;
+    if (Symbol.toStringTag in value && "then" in value)
+      return new Refusal(value, "a promise or a Task", "Await it first, or send its result on a channel.");
+    if (type === undefined) return new Refusal(value, "an object that inherits from another object, not from a class");
+    const relation = type === value.constructor ? "" : `, a subclass of ${type.name}`;
+    return new Refusal(value, `an instance of ${name}${relation}, which gosched cannot see into`);
+  }
+  return undefined;
+}
+
+/** The nearest class of an error that other threads can find. */
+export function errorClass(error: object): AnyFunction {
+  for (let level = Object.getPrototypeOf(error); level !== null; level = Object.getPrototypeOf(level)) {
+    const type = ownConstructor(level);
+    if (type === undefined) continue;
+    const info = Tag.codeOf(type)?.info;
+    if (info ? !info.hasPrivateMembers && !info.problem && !alterationOf(type) : linker.exportOf(type)) return type;
+  }
+  return Error as AnyFunction;
+}
+
+function sourceOf(fn: unknown): string {
+  return Function.prototype.toString.call(fn);
+}
+
+/** Enumerable members travel as data. The others exist on another thread only if the source declares them. */
+function addedMember(fn: object, holder: object): PropertyKey | undefined {
+  return Object.getOwnPropertyNames(holder).find((key) => {
+    const { enumerable, value, get, set } = Object.getOwnPropertyDescriptor(holder, key) as PropertyDescriptor;
+    if (enumerable || (STANDARD_MEMBERS.has(key) && (holder === fn || key === "constructor"))) return false;
+    const member: unknown = get ?? set ?? value;
+    return typeof member !== "function" || !sourceOf(fn).includes(sourceOf(member));
+  });
+}
+
+const unaltered = new WeakSet<object>();
+
+/** @returns What was done to a function or class after its definition, that rebuilding it from its text would undo. */
+export function alterationOf(fn: AnyFunction): string | undefined {
+  const prototype: unknown = fn.prototype;
+  if (typeof prototype !== "object" || prototype === null || unaltered.has(fn)) return undefined;
+  const parent = Object.getPrototypeOf(prototype);
+  const isGenerator = Symbol.toStringTag in fn;
+  if (!Tag.codeOf(fn)?.info.isClass && !isGenerator && parent !== Object.prototype)
+    return "inherits through a prototype that was set by hand";
+  const key = addedMember(fn, fn) ?? addedMember(fn, prototype);
+  if (key !== undefined) return `had \`${String(key)}\` replaced or defined after its declaration`;
+  unaltered.add(fn);
+  return undefined;
+}
