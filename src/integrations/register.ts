@@ -1,7 +1,7 @@
 /** `node --import gosched/register`: compiles the project's files as Node loads them. */
 import Module from "node:module";
 import { pathToFileURL } from "node:url";
-import { installSupport, onMain } from "../runtime.ts";
+import { GoError, installSupport, onMain } from "../runtime.ts";
 import { compileFile, needsStripping, shouldCompile, typeScriptSpecifier } from "./loading.ts";
 
 /** The parts of the CommonJS loader that `module.register` does not reach. */
@@ -22,6 +22,18 @@ function useSynchronousHooks(): void {
   });
 }
 
+/** Without `registerHooks`, no hook sees the imports of an ES module that was loaded by `require`. */
+function explainUnhookedImport(cause: unknown, path: string): unknown {
+  const code = (cause as { code?: string } | undefined)?.code;
+  if (code !== "ERR_MODULE_NOT_FOUND" && code !== "ERR_UNKNOWN_FILE_EXTENSION") return cause;
+  return new GoError(
+    "ERR_GO_UNSUPPORTED",
+    `${path} was loaded by require(), so on Node ${process.versions.node} gosched cannot compile the files that it imports. ` +
+      "Load it with `import`, or use Node 22.15 or later.",
+    { cause },
+  );
+}
+
 function useHooksThread(): void {
   Module.register("./async-hooks.js", import.meta.url);
   const loader = Module as unknown as CommonJsLoader;
@@ -35,7 +47,11 @@ function useHooksThread(): void {
     const url = pathToFileURL(path).href;
     if (!shouldCompile(url)) return compile.call(this, source, path, format);
     const compiled = compileFile(url, source, format);
-    return compile.call(this, compiled.code, path, compiled.format);
+    try {
+      return compile.call(this, compiled.code, path, compiled.format);
+    } catch (error) {
+      throw compiled.format === "module" ? explainUnhookedImport(error, path) : error;
+    }
   };
 }
 

@@ -110,6 +110,16 @@ function originOfPromisified(value: object): PackageExport | undefined {
   return origin && inside(origin, PROMISIFIED);
 }
 
+/** What tsc and esbuild make of `import * as`: the package's exports as `default`, and a getter for each of them. */
+function originOfLoweredNamespace(value: object): PackageExport | undefined {
+  const exports: object = Object.getOwnPropertyDescriptor(value, "default")?.value;
+  const origin = origins.get(exports);
+  if (origin?.path.join() !== "default") return undefined;
+  const keys = Object.keys(value).filter((key) => key !== "default");
+  const forwards = keys.every((key) => key in exports && Object.getOwnPropertyDescriptor(value, key)?.get);
+  return forwards && keys.length > 0 ? new PackageExport(origin.url, [], origin.isThreadLocal) : undefined;
+}
+
 /** Traces a value by identity, however it reached the caller. */
 export function exportOf(value: object): PackageExport | undefined {
   if (!hasIndexedGlobals) indexGlobals();
@@ -122,7 +132,7 @@ export function exportOf(value: object): PackageExport | undefined {
       // A getter that throws exports nothing.
     }
   }
-  return origins.get(value) ?? originOfPromisified(value);
+  return origins.get(value) ?? originOfPromisified(value) ?? originOfLoweredNamespace(value);
 }
 
 function requireNamespace(url: string): object {

@@ -44,10 +44,15 @@ export function ownKeys(value: object): PropertyKey[] {
   return [...Object.getOwnPropertyNames(value), ...symbolKeys(value)];
 }
 
+/** tsc and esbuild turn a module's exports into getters, which only read variables. */
+function isLoweredModule(value: object): boolean {
+  return Object.hasOwn(value, "__esModule") || Object.hasOwn(value, "default");
+}
+
 /** A copy would keep a getter's first answer for good. */
 export function refuseAccessors(value: object, keys: PropertyKey[]): void {
   const key = keys.find((key) => !("value" in (Object.getOwnPropertyDescriptor(value, key) as PropertyDescriptor)));
-  if (key === undefined) return;
+  if (key === undefined || isLoweredModule(value)) return;
   throw new Refusal(
     value,
     `an object with a getter or setter of its own, \`${String(key)}\``,

@@ -1,0 +1,425 @@
+import assert from "node:assert/strict";
+import { exec } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import fs from "node:fs";
+import { open, readFile } from "node:fs/promises";
+import { createServer } from "node:http";
+import { basename } from "node:path";
+import { describe, test } from "node:test";
+import { inherits, promisify } from "node:util";
+import zlib from "node:zlib";
+import { chan, go } from "../dist/index.js";
+import { runProject } from "./support/process.js";
+
+const limit = { timeout: 20_000 };
+const identity = (value) => value;
+
+/** The refusal may come at the `go` or from the Task. */
+function refuses(start, message, code = "ERR_GO_CAPTURE") {
+  return assert.rejects(async () => await start(), { code, message });
+}
+
+describe("closures", limit, () => {
+  test("read locals, sibling functions and imports, also through a wrapper", async () => {
+    const spawn = (fn) => go(fn);
+    const folder = "/a/b";
+    const isEven = (n) => n === 0 || isOdd(n - 1);
+    const isOdd = (n) => n !== 0 && isEven(n - 1);
+    assert.deepEqual(await spawn(() => [basename(folder), isEven(10), isOdd(10)]), ["b", true, false]);
+  });
+
+  test("take their snapshot at the go", async () => {
+    let count = 0;
+    const list = [];
+    const tasks = [];
+    for (let i = 0; i < 3; i++) {
+      tasks.push(go(() => [i, count, list.length]));
+      count += 10;
+      list.push(i);
+    }
+    assert.deepEqual((await Promise.all(tasks)).join(" "), "0,0,0 1,10,1 2,20,2");
+  });
+
+  test("come back from a goroutine, and go out again", async () => {
+    const addFive = await go((a) => (b) => a + b, 5);
+    assert.deepEqual([addFive(1), await go(addFive, 2)], [6, 7]);
+    assert.equal(await go(identity, identity), identity);
+  });
+
+  test("keep `this` in an arrow, and refuse to lose it", async () => {
+    class Counter {
+      n = 2;
+      double() {
+        return go(() => this.n * 2);
+      }
+      bump() {
+        return go(() => this.n++);
+      }
+    }
+    const counter = new Counter();
+    assert.equal(await counter.double(), 4);
+    await refuses(() => counter.bump(), /change `this`/);
+    await refuses(() => go(counter.double), /go\(\(\) => object\.method/, "ERR_GO_ARGUMENT");
+  });
+
+  test("go(f(x)) gets a hint", () => {
+    assert.throws(() => go(identity(1)), { code: "ERR_GO_ARGUMENT", message: /not go\(f\(x\)\)/ });
+  });
+
+  test("a live object is refused with the variable, the line and the fix", async () => {
+    const server = createServer();
+    await refuses(
+      () => go(() => server.close()),
+      /`server`, captured by .*captures\.test\.js:\d+.*inside the goroutine/,
+    );
+  });
+
+  test("a variable with no value yet is refused", async () => {
+    await refuses(() => go(() => late), /no value yet.*late/, "ERR_GO_UNSENDABLE");
+    const late = 1;
+  });
+});
+
+describe("writes to a snapshot", limit, () => {
+  const append = (target) => target.push(1);
+  const writes = {
+    assignment: (data) => () => (data.inner.n = 1),
+    increment: (data) => () => data.inner.n++,
+    delete: (data) => () => delete data.inner.n,
+    destructuring: (data) => () => ([data.inner.n] = [1]),
+    "Object.assign": (data) => () => Object.assign(data.inner, { n: 1 }),
+    "a helper": (data) => () => append(data.list),
+    sort: (data) => () => data.list.sort(),
+    "Map.set": (data) => () => data.map.set(1, 1),
+    "a typed array": (data) => () => (data.bytes[0] = 1),
+    "Date.setTime": (data) => () => data.date.setTime(1),
+    "a callback": (data) => () => [1].forEach(() => void data.list.push(1)),
+  };
+  for (const [name, makeWriter] of Object.entries(writes)) {
+    test(name, async () => {
+      const data = { inner: { n: 0 }, list: [], map: new Map(), bytes: new Uint8Array(1), date: new Date() };
+      await refuses(() => go(makeWriter(data)), /change `data`, captured by/);
+    });
+  }
+
+  test("a captured variable", async () => {
+    let total = 0;
+    await refuses(() => go(() => total++), /change `total`/);
+  });
+
+  test("a copy of a snapshot is writable, and so is a snapshot that is passed on", async () => {
+    const list = [2, 1];
+    assert.deepEqual(await go(async () => [[...list].sort(), await go(append, list)]), [[1, 2], 3]);
+  });
+});
+
+let level = 1;
+const settings = { limits: [1], names: new Map(), bytes: new Uint8Array(1), failure: new Error("a") };
+const { limits } = settings;
+const services = { cache: new WeakMap(), port: 80 };
+const DONE = {};
+const Colour = Object.freeze({ red: Object.freeze({ hex: "f00" }) });
+const STOP = Symbol("stop");
+const WORD = /\w+/g;
+const gzip = promisify(zlib.gzip);
+const random = promisify(randomBytes);
+const run = promisify(exec);
+const exists = promisify(fs.exists);
+const encoder = new TextEncoder();
+const decoder = new TextDecoder();
+const { env } = process;
+
+describe("module-level data", limit, () => {
+  test("is read-only", async () => {
+    await refuses(() => go(() => level++), /module-level `level` \(.*captures\.test\.js:\d+\)/);
+    await refuses(() => go(() => settings.limits.push(1)), /module-level `settings`/);
+  });
+
+  test("main's changes between goroutines are seen", async () => {
+    const read = () => [
+      level,
+      ...limits,
+      settings.names.size,
+      settings.bytes[0],
+      settings.failure.message,
+      settings[STOP],
+    ];
+    const changes = [
+      () => level++,
+      () => limits.push(2),
+      () => settings.names.set("a", 1),
+      () => settings.bytes[0]++,
+      () => Reflect.set(settings.failure, "message", "b"),
+      () => Reflect.set(settings, STOP, 1),
+    ];
+    await go(read);
+    for (const change of changes) {
+      change();
+      assert.deepEqual(await Promise.all([go(read), go(read), go(read)]), [read(), read(), read()]);
+      assert.ok(await go(() => settings.limits === limits));
+    }
+  });
+
+  test("a change under a running reader is refused at the next go", async () => {
+    const gate = chan();
+    const reader = go(async () => (await gate.recv()) + level);
+    level++;
+    await refuses(() => go(() => level), /Main has changed the module-level `level`/);
+    await gate.send(0);
+    await reader;
+    assert.equal(await go(() => level), level);
+  });
+
+  test("a live object fails only when it is read, and only while it is there", async () => {
+    const port = (isRead) => isRead && services.port;
+    assert.equal(await go(port, false), false);
+    await refuses(() => go(port, true), /module-level `services`.*its \.cache is an instance of WeakMap/);
+    delete services.cache;
+    assert.equal(await go(port, true), 80);
+  });
+
+  test("sentinels keep their identity, even if sent before any goroutine reads them", async () => {
+    const channel = chan(3);
+    for (const sentinel of [DONE, Colour.red, STOP]) await channel.send({ sentinel });
+    const matches = await go(async () => {
+      const found = [];
+      for (const expected of [DONE, Colour.red, STOP]) found.push((await channel.recv()).sentinel === expected);
+      return found;
+    });
+    assert.deepEqual(matches, [true, true, true]);
+    assert.equal(await go(() => DONE), DONE);
+    assert.equal(await go(async () => await go(() => Colour.red)), Colour.red);
+    assert.deepEqual(await go((fresh) => Object.assign(fresh, { n: 1 }), {}), { n: 1 });
+  });
+
+  test("stateless built-ins work", async () => {
+    const text = await go(async () =>
+      decoder.decode(zlib.gunzipSync(await gzip(encoder.encode("é".match(WORD) ?? "é")))),
+    );
+    assert.equal(text, "é");
+    assert.deepEqual(
+      await go(async () => [(await random(3)).length, await exists("."), (await run("echo a")).stdout.trim()]),
+      [3, true, "a"],
+    );
+    assert.equal((await go(random, 2)).length, 2);
+    assert.equal(await go(() => env.PATH), env.PATH);
+  });
+});
+
+class Shape {
+  static #sides = 7;
+  sides() {
+    return Shape.#sides;
+  }
+}
+class Plain {
+  static unit = "cm";
+  static made = 0;
+  get label() {
+    return `${this.area} ${Plain.unit}`;
+  }
+}
+class Square extends Plain {
+  constructor(side) {
+    super();
+    this.side = side;
+  }
+  get area() {
+    return this.side ** 2;
+  }
+  *[Symbol.iterator]() {
+    yield this.side;
+  }
+}
+function Point(x) {
+  this.x = x;
+}
+Point.prototype.double = function () {
+  return new Point(this.x * 2);
+};
+function Pixel() {}
+inherits(Pixel, Point);
+class Patched {
+  value() {
+    return "declared";
+  }
+}
+Patched.prototype.value = () => "patched";
+
+describe("classes", limit, () => {
+  test("instances keep methods, getters and instanceof, both ways", async () => {
+    const larger = await go((shape) => shape instanceof Plain && new Square([...shape][0] + 1), new Square(2));
+    assert.ok(larger instanceof Square);
+    assert.equal(await go(() => larger.label), "9 cm");
+    assert.deepEqual(await go((point) => point.double(), new Point(1)), new Point(2));
+  });
+
+  test("statics are module-level data", async () => {
+    Plain.unit = "mm";
+    assert.equal(await go(() => Square.unit), "mm");
+    await refuses(() => go(() => Plain.made++), /change .*Plain/);
+  });
+
+  test("what cannot be rebuilt from its text is refused", async () => {
+    await refuses(() => go(() => new Shape().sides()), /Shape .*private/);
+    await refuses(() => go(() => new Pixel().double), /Pixel .* prototype that was set by hand/);
+    await refuses(() => go(() => new Patched().value()), /had `value` replaced/);
+  });
+
+  test("a class with #private members works inside the goroutine that makes its instances", async () => {
+    class Stack {
+      #items = [];
+      push(item) {
+        return this.#items.push(item);
+      }
+    }
+    assert.equal(await go(() => new Stack().push("a")), 1);
+  });
+});
+
+describe("Node's I/O", limit, () => {
+  test("a file handle is held across awaits", async () => {
+    const file = import.meta.filename;
+    const text = await go(async () => {
+      const handle = await open(file);
+      const { buffer } = await handle.read(Buffer.alloc(6));
+      await handle.close();
+      return buffer.toString();
+    });
+    assert.equal(text, (await readFile(file, "utf8")).slice(0, 6));
+  });
+
+  test("a goroutine fetches from a server on main", async (t) => {
+    const server = createServer((request, response) => response.end(request.url)).listen(0, "127.0.0.1");
+    t.after(() => server.close());
+    await once(server, "listening");
+    const { port } = server.address();
+    assert.equal(await go(async () => (await fetch(`http://127.0.0.1:${port}/x`)).text()), "/x");
+  });
+});
+
+const PACKAGES = {
+  "node_modules/modern/package.json": '{ "type": "module", "exports": { "import": "./index.js" } }',
+  "node_modules/modern/index.js": `export const twice = (n) => 2 * n;
+    export const NONE = Symbol();
+    export const isNone = (value) => value === NONE;
+    export class Failure extends Error {}
+    export default { base: 10, add(n) { return this.base + n; } };`,
+  "node_modules/classic/index.js": `module.exports = (n) => n + 1;
+    module.exports.negate = (n) => -n;
+    module.exports.later = function (n, callback) { setImmediate(callback, null, n); };`,
+  "node_modules/dual/package.json": '{ "exports": { "import": "./a.mjs", "require": "./b.cjs" } }',
+  "node_modules/dual/a.mjs": 'export const kind = () => "import";',
+  "node_modules/dual/b.cjs": 'exports.kind = () => "require";',
+  "node_modules/waiting/package.json": '{ "type": "module", "main": "index.js" }',
+  "node_modules/waiting/index.js": "await 0; export const ready = () => true;",
+  "node_modules/main-only/index.js": 'if (!require("node:worker_threads").isMainThread) throw new Error("loaded");',
+};
+
+async function linesOf(files) {
+  const { code, stdout, stderr } = await runProject({ ...files, ...PACKAGES }, { timeout: 15_000 });
+  assert.deepEqual({ code, stderr }, { code: 0, stderr: "" });
+  return stdout.trimEnd().split("\n");
+}
+
+describe("modules", { ...limit, concurrency: 2 }, () => {
+  test("packages, from an ES module", async () => {
+    const lines = await linesOf({
+      "app.js": `import { go } from "gosched";
+        import { promisify } from "node:util";
+        import adder, { twice, Failure, NONE, isNone } from "modern";
+        import * as modern from "modern";
+        import increment, { negate } from "classic";
+        import { kind } from "dual";
+        import { ready } from "waiting";
+        import "main-only";
+        const later = promisify(increment.later);
+        console.log(await go(twice, 1), await go(increment, 1), await go(negate, 1), await go(adder.add, 1));
+        console.log(await go(() => [modern.twice(2), adder.add(2), increment.negate(2), kind()].join()));
+        console.log(await go(isNone, NONE), await go(() => later(3)), await go((a) => a === adder, adder));
+        console.log(await go(() => { throw new Failure(); }).catch((error) => error instanceof Failure));
+        console.log(await go(async () => [(await import("modern")).twice(3), (await import("dual")).kind()].join()));
+        console.log(await go(() => ready()).catch((error) => error.code), await go(async () => (await import("waiting")).ready()));
+        console.log(await go(() => import("absent")).catch((error) => /absent/.test(error.message)));`,
+    });
+    assert.deepEqual(lines, [
+      "2 2 -1 11",
+      "4,12,-2,import",
+      "true 3 true",
+      "true",
+      "6,import",
+      "ERR_GO_UNSUPPORTED true",
+      "true",
+    ]);
+  });
+
+  test("packages and project files, from CommonJS", async () => {
+    const lines = await linesOf({
+      "app.cjs": `const { go } = require("gosched");
+        const increment = require("classic");
+        const { negate } = require("classic");
+        const own = require("./own.cjs");
+        (async () => {
+          console.log(await go(increment, 1), await go(() => negate(increment(1))), await go(() => require("dual").kind()));
+          console.log(await go(() => own.scaled(2)), await go(() => require("node:path").basename(__filename)));
+          own.factor = 5;
+          console.log(await go(own.scaled, 2), await go(() => require("./own.cjs")).catch((error) => error.code));
+        })();`,
+      "own.cjs": 'console.log("once"); exports.factor = 3; exports.scaled = (n) => n * exports.factor;',
+    });
+    assert.deepEqual(lines, ["once", "2 -2 require", "6 app.cjs", "10 ERR_GO_UNSUPPORTED"]);
+  });
+
+  test("barrels, circular imports and live bindings, with top-level code run once", async () => {
+    const lines = await linesOf({
+      "app.ts": `import { go } from "gosched";
+        import * as all from "./barrel.js";
+        import { isEven, twice, modern, bump, count } from "./barrel.js";
+        import data from "./data.json" with { type: "json" };
+        console.log("app");
+        console.log(await go(() => [isEven(4), all.isOdd(4), twice(2), modern.twice(3), count, data.n].join()));
+        bump();
+        console.log(await go(() => count + all.count), await go(() => import.meta.url) === import.meta.url);
+        console.log(await go(() => import("./even.js")).catch((error) => error.code));`,
+      "barrel.ts": `export * from "./even.js"; export { default as isOdd } from "./odd.js";
+        export { twice } from "modern"; export * as modern from "modern"; export const live = new WeakMap();`,
+      "even.ts": `import isOdd from "./odd.js"; console.log("even");
+        export let count = 0; export const bump = () => count++;
+        export function isEven(n: number): boolean { return n === 0 || isOdd(n - 1); }`,
+      "odd.ts": `import { isEven } from "./even.js"; console.log("odd");
+        export default function (n: number): boolean { return n !== 0 && isEven(n - 1); }`,
+      "data.json": '{ "n": 9 }',
+    });
+    assert.deepEqual(lines.slice(0, 6), ["odd", "even", "app", "true,false,4,6,0,9", "2 true", "ERR_GO_UNSUPPORTED"]);
+  });
+
+  test("code that tsc or esbuild has lowered", async () => {
+    const lines = await linesOf({
+      "app.cjs": `"use strict";
+        var __name = (target, value) => Object.defineProperty(target, "name", { value, configurable: true });
+        var __importDefault = (mod) => mod && mod.__esModule ? mod : { default: mod };
+        var __importStar = (mod) => {
+          var result = {};
+          for (const key in mod) Object.defineProperty(result, key, { enumerable: true, get: () => mod[key] });
+          return Object.defineProperty(result, "default", { enumerable: true, value: mod });
+        };
+        var lib = require("gosched");
+        var classic_1 = __importDefault(require("classic"));
+        var path = __importStar(require("node:path"));
+        var own_1 = require("./own.cjs");
+        var Kind;
+        (function (Kind) { Kind[Kind["A"] = 0] = "A"; })(Kind || (Kind = {}));
+        function work() {
+          var inner = __name(() => Kind[Kind.A], "inner");
+          return [inner(), (0, classic_1.default)(1), (0, own_1.three)(), path.basename("a/b"), own_1.three()].join();
+        }
+        __name(work, "work");
+        (0, lib.go)(work).then(console.log);`,
+      "own.cjs": `Object.defineProperty(exports, "__esModule", { value: true });
+        function three() { return 3; }
+        Object.defineProperty(exports, "three", { enumerable: true, get: () => three });`,
+    });
+    assert.deepEqual(lines, ["A,2,3,b,3"]);
+  });
+});
