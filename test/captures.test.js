@@ -93,12 +93,23 @@ describe("writes to a snapshot", limit, () => {
     sort: (data) => () => data.list.sort(),
     "Map.set": (data) => () => data.map.set(1, 1),
     "a typed array": (data) => () => (data.bytes[0] = 1),
+    "a subarray": (data) => () => data.bytes.subarray(0).subarray(0).fill(1),
+    "a slice of a Buffer": (data) => () => data.buffer.slice(0).write("a"),
+    "a URL's parameters": (data) => () => data.url.searchParams.append("a", "b"),
     "Date.setTime": (data) => () => data.date.setTime(1),
     "a callback": (data) => () => [1].forEach(() => void data.list.push(1)),
   };
   for (const [name, makeWriter] of Object.entries(writes)) {
     test(name, async () => {
-      const data = { inner: { n: 0 }, list: [], map: new Map(), bytes: new Uint8Array(1), date: new Date() };
+      const data = {
+        inner: { n: 0 },
+        list: [],
+        map: new Map(),
+        bytes: new Uint8Array(1),
+        date: new Date(),
+        buffer: Buffer.alloc(1),
+        url: new URL("https://example.test"),
+      };
       await refuses(() => go(makeWriter(data)), /change `data`, captured by/);
     });
   }
@@ -240,6 +251,14 @@ Point.prototype.double = function () {
 };
 function Pixel() {}
 inherits(Pixel, Point);
+function Lazy() {}
+Lazy.prototype = {
+  get value() {
+    return this.x;
+  },
+};
+function Endless() {}
+Endless.prototype[Symbol.iterator] = function* () {};
 class Patched {
   value() {
     return "declared";
@@ -265,6 +284,11 @@ describe("classes", limit, () => {
     await refuses(() => go(() => new Shape().sides()), /Shape .*private/);
     await refuses(() => go(() => new Pixel().double), /Pixel .* prototype that was set by hand/);
     await refuses(() => go(() => new Patched().value()), /had `value` replaced/);
+  });
+
+  test("so are accessors and symbol keys that were put on a prototype", async () => {
+    await refuses(() => go(() => new Lazy().value), /had `value` replaced or defined/);
+    await refuses(() => go(() => [...new Endless()]), /had `Symbol\(Symbol.iterator\)` replaced or defined/);
   });
 
   test("a class with #private members works inside the goroutine that makes its instances", async () => {

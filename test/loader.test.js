@@ -51,6 +51,14 @@ describe("the command", limit, () => {
     assert.deepEqual([code, stdout], [7, "true --help|a b|\n"]);
   });
 
+  test("compiles forked children too", () => {
+    const cwd = makeProject({
+      "app.ts": 'import { fork } from "node:child_process"; fork("child.ts");',
+      "child.ts": HELLO,
+    });
+    return prints(cli(cwd, ["app.ts"]), 2);
+  });
+
   test("without the hook, go fails at once with the command", async () => {
     const cwd = makeProject({ "my app.js": 'import { go } from "gosched"; go(() => 1); console.log("went on");' });
     const { code, stdout, stderr } = await runNode(["my app.js"], { cwd, timeout });

@@ -32,6 +32,8 @@ if (file === "--help" || file === "-h") {
   );
 } else {
   await import("./register.ts");
+  // `fork` and `cluster` pass these on to their children.
+  process.execArgv.push("--import", new URL("register.js", import.meta.url).href);
   process.argv = [process.argv[0], resolve(file), ...args];
   runMain();
 }

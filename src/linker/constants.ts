@@ -6,9 +6,11 @@ const unlisted: (() => (() => unknown)[])[] = [];
 let unread: (() => unknown)[] = [];
 
 function isEmpty(value: object): boolean {
-  for (const _key in value) return false;
+  // The prototype comes first, because even starting to enumerate a large array lists all its indexes.
   const prototype = Object.getPrototypeOf(value);
-  return prototype === Object.prototype || prototype === null;
+  if (prototype !== Object.prototype && prototype !== null) return false;
+  for (const _key in value) return false;
+  return true;
 }
 
 export function looksConstant(value: object): boolean {

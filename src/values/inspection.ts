@@ -3,8 +3,8 @@ import { type AnyFunction, linker, Tag } from "./code.ts";
 import { Refusal } from "./refusal.ts";
 import { READ_ONLY } from "./snapshots.ts";
 
-/** What the language puts on functions and their prototypes. */
-const STANDARD_MEMBERS = new Set<PropertyKey>(["length", "name", "prototype", "arguments", "caller", "constructor"]);
+/** What the language puts on functions. */
+const STANDARD_MEMBERS = new Set<PropertyKey>(["length", "name", "prototype", "arguments", "caller"]);
 
 export function isEnumerable(value: object, key: PropertyKey): boolean {
   return Object.prototype.propertyIsEnumerable.call(value, key);
@@ -98,11 +98,12 @@ function sourceOf(fn: unknown): string {
   return Function.prototype.toString.call(fn);
 }
 
-/** Enumerable members travel as data. The others exist on another thread only if the source declares them. */
-function addedMember(fn: object, holder: object): PropertyKey | undefined {
-  return Object.getOwnPropertyNames(holder).find((key) => {
+/** Enumerable data travels with the function. The rest exists on another thread only if the source declares it. */
+function addedMember(fn: object, holder: object, keys: PropertyKey[]): PropertyKey | undefined {
+  return keys.find((key) => {
     const { enumerable, value, get, set } = Object.getOwnPropertyDescriptor(holder, key) as PropertyDescriptor;
-    if (enumerable || (STANDARD_MEMBERS.has(key) && (holder === fn || key === "constructor"))) return false;
+    if (holder === fn ? STANDARD_MEMBERS.has(key) : key === "constructor") return false;
+    if (enumerable) return typeof key === "symbol" || (get ?? set) !== undefined;
     const member: unknown = get ?? set ?? value;
     return typeof member !== "function" || !sourceOf(fn).includes(sourceOf(member));
   });
@@ -114,11 +115,13 @@ const unaltered = new WeakSet<object>();
 export function alterationOf(fn: AnyFunction): string | undefined {
   const prototype: unknown = fn.prototype;
   if (typeof prototype !== "object" || prototype === null || unaltered.has(fn)) return undefined;
+  // A thread's copy was checked as an original, and shows its members through accessors.
+  if (Object.hasOwn(fn, READ_ONLY)) return undefined;
   const parent = Object.getPrototypeOf(prototype);
   const isGenerator = Symbol.toStringTag in fn;
   if (!Tag.codeOf(fn)?.info.isClass && !isGenerator && parent !== Object.prototype)
     return "inherits through a prototype that was set by hand";
-  const key = addedMember(fn, fn) ?? addedMember(fn, prototype);
+  const key = addedMember(fn, fn, Object.getOwnPropertyNames(fn)) ?? addedMember(fn, prototype, ownKeys(prototype));
   if (key !== undefined) return `had \`${String(key)}\` replaced or defined after its declaration`;
   unaltered.add(fn);
   return undefined;

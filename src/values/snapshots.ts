@@ -7,9 +7,33 @@ import type { Code } from "./code.ts";
 
 export const READ_ONLY: unique symbol = Symbol("gosched.readOnly");
 
+function override(target: object, name: string, method: (...args: unknown[]) => unknown): void {
+  Object.defineProperty(target, name, { value: method, writable: true, configurable: true });
+}
+
+/** A view of a snapshot's bytes is part of the snapshot. */
+function markViewsMadeBy(view: ArrayBufferView, name: string, variable: string): void {
+  const make: (...args: unknown[]) => object = Reflect.get(view, name);
+  override(view, name, (...args) => {
+    const part = make.apply(view, args);
+    markReadOnly(part, variable);
+    return part;
+  });
+}
+
 /** `variable` says where the original lives, for the error. */
 export function markReadOnly(target: object, variable: string): void {
   Object.defineProperty(target, READ_ONLY, { value: variable, configurable: true });
+  if (ArrayBuffer.isView(target) && "subarray" in target) {
+    markViewsMadeBy(target, "subarray", variable);
+    if (Buffer.isBuffer(target)) markViewsMadeBy(target, "slice", variable);
+  } else if (target instanceof URL) {
+    for (const name of ["append", "delete", "set", "sort"]) {
+      override(target.searchParams, name, () => {
+        throw writeToSnapshot(variable);
+      });
+    }
+  }
 }
 
 export function writeToSnapshot(variable: string): GoError {
