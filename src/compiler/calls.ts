@@ -9,6 +9,7 @@ import {
   isFunction,
   mayNamePackage,
   propertyName,
+  propertyPath,
   requiredSpecifier,
 } from "./syntax.ts";
 
@@ -17,7 +18,9 @@ const MUTATING_METHOD =
   /^(push|pop|shift|unshift|splice|sort|reverse|fill|copyWithin|add|delete|clear|set([A-Z]\w*)?|write\w*|swap\d+)$/;
 const MUTATING_FUNCTION =
   /^(Object\.(assign|definePropert(y|ies)|setPrototypeOf)|Reflect\.(set|defineProperty|deleteProperty|setPrototypeOf))$/;
-const BORROWED_METHOD = /\.(\w+)\.(?:call|apply)$/;
+
+/** A check in the runtime that throws for a snapshot. `checkMutable` spares classes, which check their own stores. */
+export type Check = "checkWritable" | "checkMutable";
 
 /** The name of the global that `node` is, or is a member of. */
 export function globalAtRoot(analysis: Analysis, node: Node): string | undefined {
@@ -45,10 +48,12 @@ export function mutatesReceiver(callee: Node): boolean {
   return MUTATING_METHOD.test(propertyName(callee) ?? "");
 }
 
-export function mutatesFirstArgument(analysis: Analysis, callee: Node): boolean {
-  if (!isStateless(globalAtRoot(analysis, callee))) return false;
-  const text = analysis.source.slice(callee.start, callee.end);
-  return MUTATING_FUNCTION.test(text) || MUTATING_METHOD.test(BORROWED_METHOD.exec(text)?.[1] ?? "");
+/** For `Object.assign(x, y)`, `[].push.call(x, y)` and their kin. */
+export function checkOfFirstArgument(analysis: Analysis, callee: Node): Check | undefined {
+  const path = propertyPath(callee);
+  const isBorrowed = path.at(-1) === "call" || path.at(-1) === "apply";
+  if (isBorrowed) return MUTATING_METHOD.test(path.at(-2) ?? "") ? "checkMutable" : undefined;
+  return MUTATING_FUNCTION.test([globalAtRoot(analysis, callee), ...path].join(".")) ? "checkWritable" : undefined;
 }
 
 /** Whether the callee certainly has no twin, or gains nothing from one. */

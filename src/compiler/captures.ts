@@ -2,6 +2,7 @@
 import type { Node, Program } from "oxc-parser";
 import { type Analysis, type Callable, type Reference, Variable } from "./model.ts";
 import { ScopeFinder } from "./scopes.ts";
+import { aliasParameters, hoistOutOfBlock } from "./sloppy.ts";
 import { contains, isClass, isFunction, mayNamePackage, propertyName, requiredSpecifier } from "./syntax.ts";
 
 export function analyse(program: Program, source: string, isCommonJs: boolean): Analysis {
@@ -16,7 +17,9 @@ export function analyse(program: Program, source: string, isCommonJs: boolean): 
     bindings: [],
     bindingAt: new Map(),
   };
-  const { references } = new ScopeFinder(analysis, program);
+  const { references, sloppyBlockFunctions } = new ScopeFinder(analysis, program);
+  for (const callable of sloppyBlockFunctions) hoistOutOfBlock(callable);
+  for (const callable of analysis.callables.values()) aliasParameters(analysis, callable);
   for (const reference of references) if (reference.isWrite) noteWrite(reference);
   const bindingIndexes = new Map<string, number>();
   for (const reference of references) resolve(analysis, reference, bindingIndexes);
@@ -39,7 +42,7 @@ function noteWrite({ node, name, scope }: Reference): void {
 
 /** A function that names the variable which holds it means itself, and needs to capture nothing for that. */
 function asOwnName(analysis: Analysis, variable: Variable, position: number): Variable {
-  const { initialiser, isAssigned, kind } = variable;
+  const { value: initialiser, isAssigned, kind } = variable;
   if (isAssigned || !initialiser || !isFunction(initialiser) || !contains(initialiser, position)) return variable;
   const callable = analysis.callables.get(initialiser) as Callable;
   if ((kind !== "function" && kind !== "const") || callable.name !== variable.name) return variable;
@@ -61,6 +64,7 @@ function resolve(analysis: Analysis, reference: Reference, bindingIndexes: Map<s
   } else {
     const { owner } = variable.scope;
     if (variable.kind === "this" && owner) owner.usesThis = true;
+    if (variable.isSetFromBlock && owner) owner.runsNatively = true;
     if (owner !== scope.owner) addCapture(variable, scope.owner as Callable);
     else if (owner && mayPrecedeDeclaration(variable, node.start)) owner.runsNatively = true;
   }
@@ -71,9 +75,8 @@ function readsOneMember(variable: Variable | undefined, isCallee: boolean): bool
   if (variable === undefined) return true;
   if (variable.source) return variable.source.length === 1 && !mayNamePackage(variable.source[0]);
   if (isCallee) return false;
-  const specifier = variable.initialiser && requiredSpecifier(variable.initialiser);
-  const isWhole = variable.initialiser?.start === variable.declaration.end + " = ".length;
-  return specifier === undefined ? variable.declaration.type === "Program" : isWhole && !mayNamePackage(specifier);
+  const specifier = variable.value && requiredSpecifier(variable.value);
+  return specifier === undefined ? variable.declaration.type === "Program" : !mayNamePackage(specifier);
 }
 
 function addBinding(
@@ -95,10 +98,6 @@ function addBinding(
   for (let callable = reference.scope.owner; callable; callable = callable.parent) callable.bindings.add(index);
 }
 
-function isLexical(variable: Variable): boolean {
-  return variable.kind === "let" || variable.kind === "const" || variable.kind === "parameter";
-}
-
 function inOtherSwitchCase(variable: Variable, position: number): boolean {
   const { node } = variable.scope;
   if (node.type !== "SwitchStatement") return false;
@@ -107,10 +106,10 @@ function inOtherSwitchCase(variable: Variable, position: number): boolean {
 
 /** A twin's variables have no temporal dead zone. */
 function mayPrecedeDeclaration(variable: Variable, position: number): boolean {
-  if (!isLexical(variable)) return false;
+  if (!variable.isLexical) return false;
   return (
     position < variable.declaration.start ||
-    contains(variable.initialiser, position) ||
+    variable.precededBy.some((node) => contains(node, position)) ||
     inOtherSwitchCase(variable, position)
   );
 }
@@ -128,21 +127,25 @@ function addCapture(variable: Variable, user: Callable): void {
   if (variable.kind === "self" || variable.kind === "this") return;
   const createdAt = (outermost.hoistedIn ?? outermost).node.start;
   const isEarly = variable.kind !== "var" && (createdAt < variable.readyAt || inOtherSwitchCase(variable, createdAt));
-  if (isEarly && isLexical(variable)) variable.needsInitialisationCheck = true;
+  if (isEarly && variable.isLexical) variable.needsInitialisationCheck = true;
   if (isEarly || variable.changesUnderClosures || contains(updateClauseOf(variable), createdAt))
     variable.isBoxed = true;
 }
 
-/** Whether `this` may still be unusable when the closure is made: in a derived class's constructor. */
-export function capturesConstructorThis(callable: Callable): boolean {
-  return [...callable.captures].some(({ kind, scope }) => {
-    const home = scope.owner?.parent?.node;
-    return (
-      kind === "this" &&
-      scope.owner?.name === undefined &&
-      home !== undefined &&
-      isClass(home) &&
-      home.superClass !== null
-    );
-  });
+/** `this` in a derived class's constructor, and a class's own name in its `extends` clause and computed keys. */
+function mayBeUnusable({ kind, scope }: Variable, position: number): boolean {
+  const { owner } = scope;
+  if (kind === "self" && owner && isClass(owner.node)) {
+    const { superClass, body } = owner.node;
+    return contains(superClass, position) || body.body.some((part) => "key" in part && contains(part.key, position));
+  }
+  const home = owner?.parent?.node;
+  return (
+    kind === "this" && owner?.name === undefined && home !== undefined && isClass(home) && home.superClass !== null
+  );
+}
+
+/** Whether reading what the closure captures could throw, at the time when it is made. */
+export function capturesTooEarly(callable: Callable): boolean {
+  return [...callable.captures].some((variable) => mayBeUnusable(variable, callable.node.start));
 }

@@ -12,12 +12,18 @@ export class Variable {
   readonly declaration: Node;
   /** The source position from which it has its value. */
   readyAt: number;
+  /** What its declaration evaluates, which it gets whole or takes a part of. */
   initialiser: Node | undefined;
+  isWholeInitialiser = false;
+  /** Expressions that follow its name in the text, but run before it has a value. */
+  readonly precededBy: Node[] = [];
   /** For an import: the specifier, and then the export's name unless it is a namespace. */
   source: string[] | undefined;
   isAssigned = false;
   /** Assigned at a time when a closure could see the change. */
   changesUnderClosures = false;
+  /** A function declaration in a block of sloppy code assigns to it, which twins do not do. */
+  isSetFromBlock = false;
   /** Closures share it through a `{ v }` box. Otherwise each keeps its value. */
   isBoxed = false;
   /** A closure may run before the declaration has. */
@@ -33,6 +39,20 @@ export class Variable {
 
   get isModuleLevel(): boolean {
     return this.scope.parent === undefined && this.kind !== "this";
+  }
+
+  get isLexical(): boolean {
+    return this.kind === "let" || this.kind === "const" || this.kind === "parameter";
+  }
+
+  /** The expression whose value it starts with. */
+  get value(): Node | undefined {
+    return this.isWholeInitialiser ? this.initialiser : undefined;
+  }
+
+  /** For a write that no assignment in the text shows. */
+  noteHiddenWrite(): void {
+    this.isAssigned = this.changesUnderClosures = true;
   }
 
   get isConstant(): boolean {
@@ -57,6 +77,10 @@ export class Scope {
     this.holdsVars = holdsVars;
   }
 
+  get varScope(): Scope {
+    return this.holdsVars ? this : (this.parent as Scope).varScope;
+  }
+
   lookUp(name: string): Variable | undefined {
     return this.variables.get(name) ?? this.parent?.lookUp(name);
   }
@@ -77,6 +101,7 @@ export class Callable {
   self: Variable | undefined;
   thisVariable: Variable | undefined;
   usesThis = false;
+  usesArguments = false;
   /** Why its text makes no sense away from where it stands. */
   anchor: string | undefined;
   /** Why it cannot be rebuilt on another thread, though it can be evaluated there afresh. */

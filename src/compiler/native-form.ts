@@ -5,17 +5,29 @@
 import type { Class, Node } from "oxc-parser";
 import { Global, PREFIX } from "../abi.ts";
 import {
+  type Check,
+  checkOfFirstArgument,
   gainsFromTwin,
   globalAtRoot,
   mayBeForeign,
-  mutatesFirstArgument,
   mutatesReceiver,
   needsEntrySafepoint,
 } from "./calls.ts";
-import { capturesConstructorThis } from "./captures.ts";
+import { capturesTooEarly } from "./captures.ts";
 import type { Analysis, Callable, Variable } from "./model.ts";
 import { Printer } from "./printer.ts";
-import { type AnyFunctionNode, chainRoot, isClass, isLoop, type NodeOf, withName } from "./syntax.ts";
+import {
+  type AnyFunctionNode,
+  baseOf,
+  chainRoot,
+  childrenOf,
+  isClass,
+  isLoop,
+  type Link,
+  linksOf,
+  type NodeOf,
+  withName,
+} from "./syntax.ts";
 import { at } from "./text.ts";
 
 export const RT: string = Global.runtime;
@@ -28,7 +40,11 @@ const SAFEPOINT = `${Global.flag}[0] !== 0 && ${RT}.pause()`;
 export class NativePrinter extends Printer {
   /** The cells and nested units that the printed text uses. */
   readonly links: Map<string, string>;
+  /** Parts of an expression that earlier code has evaluated already. */
+  readonly evaluated: Map<Node, string> = new Map();
   protected readonly unit: Callable;
+  /** Optional links whose test has been moved to the front of their chain. */
+  private readonly tested = new Set<Node>();
 
   constructor(analysis: Analysis, unit: Callable, links: Map<string, string>) {
     super(analysis);
@@ -59,14 +75,14 @@ export class NativePrinter extends Printer {
       : `${storage}.v`;
   }
 
-  /** Native code shares variables with its closures directly, so only those that keep values can have twins. */
+  /** Native code shares variables with its closures directly, so one that needs a new box can have no twin. */
   protected tagged(callable: Callable, expression: string): string {
     const unit = callable === this.unit ? UNIT : this.link("nested", callable.index);
     const captures = [...callable.captures];
-    const canAdopt =
-      callable.anchor === undefined && !captures.some(({ isBoxed }) => isBoxed) && !capturesConstructorThis(callable);
+    const hasBoxes = captures.every((variable) => !variable.isBoxed || this.isInBox(variable));
+    const canAdopt = callable.anchor === undefined && hasBoxes && !capturesTooEarly(callable);
     return canAdopt && gainsFromTwin(this.analysis, callable)
-      ? `${unit}.adopt(${[expression, ...captures.map((variable) => this.valueOf(variable))]})`
+      ? `${unit}.adopt(${[expression, ...captures.map((variable) => this.storage(variable))]})`
       : `${RT}.tag(${expression}, ${unit}, ${this.captureReader(callable)})`;
   }
 
@@ -74,44 +90,47 @@ export class NativePrinter extends Printer {
   printUnit(): string {
     const { node, name = "" } = this.unit;
     if (this.unit.isMethod) return this.printMethod(this.unit);
-    const text = isClass(node)
-      ? this.printClass(node, (part) => this.printRebuildable(node, part))
-      : this.printBare(node);
-    return node.id || name === "" ? `(0, ${text})` : withName(name, text);
+    if (isClass(node))
+      return withName(
+        name,
+        this.printTaggedClass(node, (part) => this.printRebuildable(node, part)),
+      );
+    // A declaration's name belongs to the scope around it, where it may be assigned.
+    return withName(name, this.printBare(node, node.type === "FunctionDeclaration" ? "" : undefined));
   }
 
   /** Static code and the `extends` clause ran where the class was defined, and must not run again. */
   private printRebuildable(type: Class, part: Node): string {
     const isFresh = `${BASE} === undefined`;
-    if (part === type.superClass) return `(${isFresh} ? ${this.print(part)} : ${BASE})`;
-    if (part.type === "StaticBlock")
-      return `static { if (${isFresh}) (() => ${this.print(part).replace("static", "")})(); }`;
+    if (part === type.superClass) return `(${isFresh} ? (${this.print(part)}) : ${BASE})`;
+    if (part.type === "StaticBlock") return this.printBlock(part, `if (${isFresh}) (() => {`, "})();");
     if (part.type !== "PropertyDefinition" || !part.static) return this.print(part);
     return this.splice(part, (child) =>
-      child === part.value ? `${isFresh} ? ${this.print(child)} : undefined` : this.print(child),
+      child === part.value ? `${isFresh} ? (${this.print(child)}) : undefined` : this.print(child),
     );
   }
 
-  protected override printBare(node: AnyFunctionNode): string {
+  protected override printFunctionPart(node: AnyFunctionNode, part: Node): string {
+    if (part !== node.body) return this.printTarget(part, true);
     const prologue = node.async ? [`${RT}.entangle()`] : [];
     if (needsEntrySafepoint(this.analysis, this.callableOf(node))) prologue.push(SAFEPOINT);
-    return this.splice(node, (child) => {
-      if (child === node.id) return this.splice(child);
-      if (child !== node.body) return this.printTarget(child, true);
-      if (child.type === "BlockStatement") return this.printBlock(child, `var ${STORE_TARGET};${prologue.join(";")};`);
-      return prologue.length === 0 ? this.print(child) : `(${[...prologue, this.print(child)]})`;
-    });
+    if (part.type === "BlockStatement") return this.printBlock(part, `var ${STORE_TARGET};${prologue.join(";")};`);
+    return prologue.length === 0 ? this.print(part) : `(${[...prologue, this.print(part)]})`;
   }
 
   override print(node: Node): string {
+    return this.evaluated.get(node) ?? this.printAfresh(node);
+  }
+
+  protected printAfresh(node: Node): string {
     if (this.analysis.bindingAt.has(node) || node.type === "Identifier" || node.type === "ThisExpression")
       return this.printName(node);
     if (isLoop(node)) return this.printLoop(node as NodeOf<"WhileStatement">);
     switch (node.type) {
       case "MemberExpression":
-        return mayBeForeign(this.analysis, node, false)
-          ? `(${RT}.expose(${this.printForeignChain(node)}))`
-          : this.splice(node);
+        return this.printExposed(node);
+      case "ChainExpression":
+        return this.printChain(node.expression, false);
       case "CallExpression":
         return this.printCall(node);
       case "TaggedTemplateExpression":
@@ -124,11 +143,9 @@ export class NativePrinter extends Printer {
       case "CatchClause":
         return this.printWithTarget(node, node.param, true);
       case "UnaryExpression":
-        if (node.operator === "typeof" && this.analysis.globals.has(node.argument))
-          return this.slice(node.start, node.end);
-        return this.printWithTarget(node, node.operator === "delete" ? node.argument : null, false);
+        return node.operator === "delete" ? this.printDelete(node) : this.printUnary(node);
       case "ImportExpression":
-        return `(${RT}.importFrom(${UNIT}.url, ${this.print(node.source)}, ${node.options ? this.print(node.options) : ""}))`;
+        return `(${RT}.importFrom(${[`${UNIT}.url`, ...childrenOf(node).map((child) => `(${this.print(child)})`)]}))`;
       default:
         return super.print(node);
     }
@@ -143,17 +160,66 @@ export class NativePrinter extends Printer {
     if (binding !== undefined) return `${at(node.start)}${this.link("cell", binding)}.v`;
     const variable = this.analysis.variables.get(node);
     if (variable !== undefined) return at(node.start) + this.valueOf(variable);
-    if (this.analysis.isCommonJs && globalAtRoot(this.analysis, node) === "require") {
-      return `((specifier) => ${RT}.requireFrom(${UNIT}.url, specifier))`;
-    }
-    return mayBeForeign(this.analysis, node, false)
+    return this.isRequire(node)
+      ? `((specifier) => ${RT}.requireFrom(${UNIT}.url, specifier))`
+      : this.printExposed(node);
+  }
+
+  private isRequire(node: Node): boolean {
+    return this.analysis.isCommonJs && globalAtRoot(this.analysis, node) === "require";
+  }
+
+  private printExposed(node: Node): string {
+    return mayBeForeign(this.analysis, node, false) && !this.mayShortCircuit(node)
       ? `(${RT}.expose(${this.printForeignChain(node)}))`
       : this.splice(node);
+  }
+
+  /** `typeof` can name a global that does not exist. */
+  private printUnary(node: NodeOf<"UnaryExpression">): string {
+    const { operator, argument } = node;
+    const isProbe = operator === "typeof" && this.analysis.globals.has(argument) && !this.isRequire(argument);
+    return isProbe ? this.slice(node.start, node.end) : this.splice(node);
+  }
+
+  private printDelete(node: NodeOf<"UnaryExpression">): string {
+    const { argument } = node;
+    if (argument.type === "ChainExpression") return this.printChain(argument.expression, true);
+    const isVariable = argument.type === "Identifier" && this.analysis.variables.has(argument);
+    return isVariable ? "false" : this.printWithTarget(node, argument, false);
+  }
+
+  /** Wrapping part of an optional chain would stop it from short-circuiting. */
+  private mayShortCircuit(node: Node): boolean {
+    const link = linksOf(node).find(({ optional }) => optional);
+    return link !== undefined && !this.tested.has(link);
+  }
+
+  /** In `a?.b.push(c)` the test of `a` comes out of the chain, so that `a.b` can be checked. */
+  private printChain(node: Node, deletes: boolean): string {
+    const print = (): string => (deletes ? `delete ${this.printTarget(node, false)}` : this.print(node));
+    const links = linksOf(node);
+    const change = deletes
+      ? 0
+      : links.findIndex((link) => link.type === "CallExpression" && mutatesReceiver(link.callee));
+    const link: Link | undefined =
+      change < 0 ? undefined : links.slice(change + (deletes ? 1 : 2)).find(({ optional }) => optional);
+    if (link?.type !== "MemberExpression") return print();
+    const base = baseOf(link);
+    const value = this.evaluated.get(base) ?? this.printChain(base, false);
+    this.evaluated.set(base, STORE_TARGET);
+    this.tested.add(link);
+    const rest = print();
+    this.evaluated.delete(base);
+    this.tested.delete(link);
+    return `((${STORE_TARGET} = (${value})) == null ? ${deletes ? "true" : "undefined"} : ${rest})`;
   }
 
   /** `a.b.c` from a package or a global. Only what comes out at the end decides whether it entangles. */
   printForeignChain(node: Node): string {
     const root = chainRoot(node);
+    const evaluated = this.evaluated.get(node);
+    if (evaluated !== undefined) return evaluated;
     if (root !== node)
       return this.splice(node, (child) =>
         chainRoot(child) === root ? this.printForeignChain(child) : this.splice(child),
@@ -174,38 +240,41 @@ export class NativePrinter extends Printer {
   }
 
   private printCall(node: NodeOf<"CallExpression">): string {
-    const guarded = mutatesFirstArgument(this.analysis, node.callee) ? node.arguments[0] : undefined;
-    return this.splice(node, (child) => {
-      if (child === node.callee) return this.printCallee(child);
-      return child === guarded && child.type !== "SpreadElement"
-        ? this.printWritable(child, "checkWritable")
-        : this.print(child);
-    });
+    return this.splice(node, (child) =>
+      child === node.callee ? this.printCallee(child) : this.printArgument(node, child),
+    );
   }
 
-  protected printCallee(node: Node): string {
-    if (node.type !== "MemberExpression" || this.analysis.bindingAt.has(node)) {
-      const text = this.print(node);
-      // A cell or a box must not become `this`.
-      return /\.v\)?$/.test(text) && (node.type === "Identifier" || node.type === "MemberExpression")
-        ? `(0, ${text})`
-        : text;
-    }
+  printArgument(call: NodeOf<"CallExpression">, node: Node): string {
+    const isFirst = node === call.arguments[0] && node.type !== "SpreadElement";
+    const check = isFirst && checkOfFirstArgument(this.analysis, call.callee);
+    return check ? this.printWritable(node, check) : this.print(node);
+  }
+
+  private printCallee(node: Node): string {
+    const variable = this.analysis.variables.get(node);
+    // A cell or a box must not become `this`.
+    if (this.analysis.bindingAt.has(node) || (variable && this.isInBox(variable))) return `(0, ${this.print(node)})`;
+    if (node.type !== "MemberExpression") return this.print(node);
     return this.splice(node, (child) => (child === node.object ? this.printReceiver(node) : this.print(child)));
   }
 
-  printReceiver(callee: NodeOf<"MemberExpression">): string {
+  /** `text` evaluates the object of `callee`. */
+  printReceiver(callee: NodeOf<"MemberExpression">, text?: string): string {
     const { object } = callee;
-    if (globalAtRoot(this.analysis, object) === "globalThis") return `(${RT}.entangle(), ${this.print(object)})`;
-    return mutatesReceiver(callee) ? this.printWritable(object, "checkMutable") : this.print(object);
+    const root = chainRoot(object);
+    if (text === undefined && globalAtRoot(this.analysis, root) === "globalThis")
+      this.evaluated.set(root, `(${RT}.entangle(), globalThis)`);
+    const receiver = text ?? this.print(object);
+    return mutatesReceiver(callee) ? this.printWritable(object, "checkMutable", receiver) : receiver;
   }
 
   /** A variable that only ever holds an object made right here cannot hold a snapshot. */
   private isFresh(node: Node): boolean {
     const variable = this.analysis.variables.get(node);
     if (variable === undefined || variable.isAssigned || variable.scope.owner !== this.unit) return false;
-    const { initialiser, declaration } = variable;
-    if (initialiser?.start !== declaration.end + " = ".length) return false;
+    const { value: initialiser } = variable;
+    if (initialiser === undefined) return false;
     const isBuiltIn =
       initialiser.type === "NewExpression" &&
       globalAtRoot(this.analysis, initialiser.callee)?.match(/Array$|^Map$|^Set$/);
@@ -213,10 +282,10 @@ export class NativePrinter extends Printer {
   }
 
   /** The check is inline so that each store has its own inline cache, and V8 folds it into the store's map check. */
-  printWritable(node: Node, check: "checkWritable" | "checkMutable"): string {
-    const text = this.print(node);
-    if (node.type === "Super" || this.isFresh(node) || hasOptionalLink(node)) return text;
-    const isSimple = node.type === "ThisExpression" || (node.type === "Identifier" && /^[^(]*;$/.test(text));
+  private printWritable(node: Node, check: Check, text: string = this.print(node)): string {
+    if (node.type === "Super" || this.isFresh(node) || this.mayShortCircuit(node)) return text;
+    const variable = this.analysis.variables.get(node);
+    const isSimple = variable !== undefined && !variable.isModuleLevel && !this.isInBox(variable);
     const [first, again] = isSimple ? [text, text] : [`(${STORE_TARGET} = (${text}))`, STORE_TARGET];
     return `(${first}?.[${Global.readOnlyKey}] === undefined ? ${again} : ${RT}.${check}(${again}))`;
   }
@@ -253,14 +322,10 @@ export class NativePrinter extends Printer {
     const variable = this.analysis.variables.get(node);
     if (variable === undefined) return this.splice(node);
     if (declares) return this.isInBox(variable) ? `${this.storage(variable)}.v` : this.storage(variable);
-    return (
-      at(node.start) + (variable.isConstant ? `${RT}.constant(${this.valueOf(variable)}).v` : this.valueOf(variable))
-    );
+    const value = this.valueOf(variable);
+    if (!variable.isConstant) return at(node.start) + value;
+    // Sloppy code may assign to a function expression's own name, to no effect.
+    const isIgnored = variable.kind === "self" && !variable.scope.owner?.isStrict;
+    return `${at(node.start)}${isIgnored ? `[${value}][0]` : `${RT}.constant(${value}).v`}`;
   }
-}
-
-/** Wrapping part of an optional chain would stop it from short-circuiting. */
-function hasOptionalLink(node: Node): boolean {
-  if (node.type === "MemberExpression") return node.optional || hasOptionalLink(node.object);
-  return node.type === "CallExpression" && (node.optional || hasOptionalLink(node.callee));
 }

@@ -2,7 +2,16 @@
 import type { Class, Node } from "oxc-parser";
 import type { Analysis, Callable, Variable } from "./model.ts";
 import { DEFAULT_EXPORT } from "./scopes.ts";
-import { type AnyFunctionNode, childrenOf, isClass, isFunction, type NodeOf, staticKey, withName } from "./syntax.ts";
+import {
+  type AnyFunctionNode,
+  childrenOf,
+  hasUnknownKey,
+  isClass,
+  isFunction,
+  type NodeOf,
+  staticKey,
+  withName,
+} from "./syntax.ts";
 import { at } from "./text.ts";
 
 export abstract class Printer {
@@ -51,6 +60,8 @@ export abstract class Printer {
       case "BlockStatement":
       case "StaticBlock":
         return this.printBlock(node, "");
+      case "SwitchStatement":
+        return this.printSwitch(node);
       case "Property":
         return this.printProperty(node, (value) => this.print(value));
       case "MethodDefinition":
@@ -60,36 +71,52 @@ export abstract class Printer {
     }
   }
 
-  /** Tags for the function declarations of the scope that `node` opens. */
-  protected hoistedTags(node: Node): string {
-    const hoisted = this.analysis.scopes.get(node)?.hoisted ?? [];
-    return [...hoisted].map(([name, callable]) => `${this.tagged(callable, name)};`).join("");
+  /** Expressions that tag the function declarations of the scope that `node` opens. */
+  private hoistedTags(node: Node): string[] {
+    return [...(this.analysis.scopes.get(node)?.hoisted ?? [])].map(([name, callable]) => this.tagged(callable, name));
+  }
+
+  /** No statement runs at the start of a switch, so the tags go in a first case, which never matches. */
+  private printSwitch(node: NodeOf<"SwitchStatement">): string {
+    const tags = this.hoistedTags(node);
+    const opening = tags.length === 0 ? "" : `case (${tags}, 0 / 0):`;
+    return this.splice(node, (child) => (child === node.cases[0] ? opening : "") + this.print(child));
   }
 
   /** Puts `prologue` and the hoisted tags after any directives. */
-  protected printBlock(node: Node & { body: Node[] }, prologue: string): string {
+  protected printBlock(node: Node & { body: Node[] }, prologue: string, epilogue = ""): string {
     const first = node.body.find((statement) => !("directive" in statement && statement.directive));
-    const opening = prologue + this.hoistedTags(node);
-    return this.splice(node, (child) => (child === first ? opening : "") + this.print(child));
+    const opening =
+      prologue +
+      this.hoistedTags(node)
+        .map((tag) => `${tag};`)
+        .join("");
+    const last = node.body.at(-1);
+    return this.splice(
+      node,
+      (child) => (child === first ? opening : "") + this.print(child) + (child === last ? epilogue : ""),
+    );
   }
 
-  /** The function as it stands, with no tag of its own. */
-  protected printBare(node: AnyFunctionNode): string {
-    return this.splice(node);
+  /** The function with no tag of its own. `id` is the name that it binds, if that is not the one written. */
+  protected printBare(node: AnyFunctionNode, id: string = node.id?.name ?? ""): string {
+    const printPart = (part: Node): string => this.printFunctionPart(node, part);
+    if (node.type === "ArrowFunctionExpression" || this.callableOf(node).isMethod) return this.splice(node, printPart);
+    const keywords = `${node.async ? "async " : ""}function${node.generator ? "*" : ""}`;
+    return `${at(node.start)}${keywords} ${id}(${node.params.map(printPart).join(", ")}) ${printPart(node.body as Node)}`;
+  }
+
+  /** A parameter, or the body. */
+  protected printFunctionPart(_node: AnyFunctionNode, part: Node): string {
+    return this.print(part);
   }
 
   protected printFunction(node: AnyFunctionNode): string {
+    if (node.type === "FunctionDeclaration") return this.printBare(node, node.id?.name ?? DEFAULT_EXPORT);
     const callable = this.callableOf(node);
     const text = this.printBare(node);
-    if (node.type === "FunctionDeclaration") {
-      if (node.id === null) return text.replace(/function\s*\*?/, (keyword) => `${keyword} ${DEFAULT_EXPORT}`);
-      // A switch has no single place at which its scope starts.
-      return callable.hoistedIn?.node.type === "SwitchStatement"
-        ? `${text}${this.tagged(callable, node.id.name)};`
-        : text;
-    }
     if (callable.name === undefined) return text;
-    return `(${this.tagged(callable, node.id || callable.name === "" ? text : withName(callable.name, text))})`;
+    return `(${this.tagged(callable, node.id ? text : withName(callable.name, text))})`;
   }
 
   protected printMethod(callable: Callable): string {
@@ -117,12 +144,20 @@ export abstract class Printer {
     );
   }
 
+  protected printClass(node: Class): string {
+    const { name } = this.callableOf(node);
+    const text = this.printTaggedClass(node, (part) => this.print(part));
+    return node.type === "ClassDeclaration" || node.id || name === undefined ? text : `(${withName(name, text)})`;
+  }
+
   /** A static block tags the class and its methods before any other static code can use them. */
-  protected printClass(node: Class, printPart: (part: Node) => string = (part) => this.print(part)): string {
+  protected printTaggedClass(node: Class, printPart: (part: Node) => string): string {
     const callable = this.callableOf(node);
     const methods = new Map<string, Node>();
     for (const element of node.body.body) {
       if (element.type !== "MethodDefinition") continue;
+      // It may replace any earlier method.
+      if (hasUnknownKey(element)) methods.clear();
       methods.set(
         `${element.static ? "this" : "this.prototype"}[${JSON.stringify(staticKey(element))}]`,
         element.value,
@@ -135,8 +170,7 @@ export abstract class Printer {
     }
     // In the block `this` is the class, so a class that captures an outer `this` goes untagged.
     if (![...callable.captures].some(({ kind }) => kind === "this")) tags += `${this.tagged(callable, "this")};`;
-    return this.splice(node, (child) =>
-      child === node.body ? this.splice(child, printPart).replace("{", () => `{ static { ${tags} }`) : printPart(child),
-    );
+    const body = `{ static { ${tags} }\n${node.body.body.map(printPart).join("\n")}\n}`;
+    return this.splice(node, (child) => (child === node.body ? body : printPart(child)));
   }
 }

@@ -5,6 +5,7 @@ import { type Analysis, Callable, type Reference, Scope, Variable, type Variable
 import {
   type AnyFunctionNode,
   childrenOf,
+  hasUnknownKey,
   isClass,
   isFunction,
   isLoop,
@@ -27,11 +28,17 @@ function nameOf(target: Node | undefined): string {
   return target?.type === "Identifier" ? target.name : "";
 }
 
+function hasSimpleParameters(callable: Callable | undefined): boolean {
+  return (callable as { node: AnyFunctionNode }).node.params.every(({ type }) => type === "Identifier");
+}
+
 export class ScopeFinder {
   readonly references: Reference[] = [];
+  readonly sloppyBlockFunctions: Callable[] = [];
   private readonly analysis: Analysis;
   private scope: Scope;
   private loopDepth = 0;
+  private withDepth = 0;
   private isStrict: boolean;
 
   constructor(analysis: Analysis, program: Program) {
@@ -69,17 +76,22 @@ export class ScopeFinder {
 
   private declare(id: Node, kind: VariableKind): Variable {
     const name = nameOf(id);
-    let scope = this.scope;
-    while (kind === "var" && !scope.holdsVars) scope = scope.parent as Scope;
+    const scope = kind === "var" ? this.scope.varScope : this.scope;
     // A function's body has a scope of its own, but a `var` there can name a parameter.
     const outer =
       scope.holdsVars && scope.parent?.owner === scope.owner ? scope.parent?.variables.get(name) : undefined;
     const parameter = outer?.kind === "parameter" && (kind === "var" || kind === "function") ? outer : undefined;
     const existing = scope.variables.get(name) ?? parameter;
-    if (existing !== undefined && kind === "function") existing.isAssigned = existing.changesUnderClosures = true;
+    if (existing !== undefined && kind === "function") existing.noteHiddenWrite();
+    // Beside a default value the body's variable is a separate one, and a twin cannot have two parameters of one name.
+    if ((parameter && !hasSimpleParameters(scope.owner)) || (existing && kind === "parameter")) this.runNatively();
     const variable = existing ?? this.addVariable(name, kind, scope, id);
     this.analysis.variables.set(id, variable);
     return variable;
+  }
+
+  private runNatively(): void {
+    if (this.callable) this.callable.runsNatively = true;
   }
 
   private declarePattern(pattern: Node, kind: VariableKind, readyAt: number, initialiser?: Node | null): void {
@@ -88,17 +100,29 @@ export class ScopeFinder {
       (id) => {
         const variable = this.declare(id, kind);
         variable.initialiser ??= initialiser ?? undefined;
+        if (initialiser) variable.precededBy.push(initialiser);
         if (kind !== "var") variable.readyAt = readyAt;
         else if (initialiser) this.refer(id, true);
       },
-      (value, target) => this.visit(value, nameOf(target)),
+      (value, target) => {
+        const follow = (id: Node): unknown => this.analysis.variables.get(id)?.precededBy.push(value);
+        if (target) visitPattern(target, follow, () => {});
+        this.visit(value, nameOf(target));
+      },
     );
   }
 
   private refer(node: Node, isWrite: boolean, member?: Reference["member"]): void {
     const name = node.type === "ThisExpression" ? THIS : node.type === "MetaProperty" ? "import.meta" : nameOf(node);
-    if (name === "arguments") this.anchorArrows("uses `arguments` of the function around it");
+    if (name === "arguments") this.referToArguments();
     this.references.push({ node, name, scope: this.scope, isWrite, member });
+  }
+
+  private referToArguments(): void {
+    let callable = this.callable;
+    for (; callable && callable.thisVariable === undefined; callable = callable.parent)
+      callable.anchor ??= "uses `arguments` of the function around it";
+    if (callable) callable.usesArguments = callable.runsNatively = true;
   }
 
   /** Marks the arrow functions between here and the function or class that gives them their meaning. */
@@ -186,7 +210,16 @@ export class ScopeFinder {
         return true;
       case "WithStatement":
         this.refuseDynamicScope("uses `with`");
-        return false;
+        this.withDepth++;
+        this.visitAll(childrenOf(node));
+        this.withDepth--;
+        return true;
+      case "IfStatement":
+        for (const child of childrenOf(node)) {
+          if (child.type === "FunctionDeclaration") this.visitConditionalFunction(child);
+          else this.visit(child);
+        }
+        return true;
       default:
         return (
           node.type === "BreakStatement" || node.type === "ContinueStatement" || node.type === "ExportAllDeclaration"
@@ -196,7 +229,7 @@ export class ScopeFinder {
 
   private visitVariables(node: NodeOf<"VariableDeclaration">, loopSource?: Node): void {
     const isDisposed = node.kind.endsWith("using");
-    if (isDisposed && this.callable) this.callable.runsNatively = true;
+    if (isDisposed) this.runNatively();
     for (const { id, init, end } of node.declarations) {
       this.declarePattern(
         id,
@@ -204,6 +237,8 @@ export class ScopeFinder {
         loopSource?.end ?? end,
         init ?? loopSource,
       );
+      const variable = this.analysis.variables.get(id);
+      if (variable && variable.initialiser === init) variable.isWholeInitialiser = true;
       if (init) this.visit(init, nameOf(id));
     }
   }
@@ -251,8 +286,10 @@ export class ScopeFinder {
         this.visitTarget(node.argument);
         return true;
       case "UnaryExpression":
-        if (node.operator !== "delete" || node.argument.type !== "MemberExpression") return false;
-        this.visitTarget(node.argument);
+        if (node.operator !== "delete") return false;
+        if (node.argument.type === "MemberExpression") this.visitTarget(node.argument);
+        else if (node.argument.type === "ChainExpression") this.visitAll(this.partsOfMember(node.argument.expression));
+        else return false;
         return true;
       case "Property":
         if (node.computed) this.visit(node.key);
@@ -289,6 +326,7 @@ export class ScopeFinder {
     callable.name = node.id?.name ?? name;
     callable.isStrict = this.isStrict || isClass(node) || hasUseStrict(node.body);
     callable.isTopLevel = this.callable === undefined && this.loopDepth === 0;
+    if (this.withDepth > 0) callable.anchor = "stands inside `with`";
     this.analysis.callables.set(node, callable);
     for (let outer = callable.parent; outer !== undefined; outer = outer.parent) outer.nested.push(callable);
     return callable;
@@ -314,6 +352,13 @@ export class ScopeFinder {
     );
   }
 
+  /** Sloppy code's `if (x) function f() {}` assigns a variable of the enclosing function when it is reached. */
+  private visitConditionalFunction(node: AnyFunctionNode): void {
+    this.declare(node.id as Node, "var").noteHiddenWrite();
+    this.runNatively();
+    this.visitFunctionParts(node, this.addCallable(node, undefined));
+  }
+
   private visitFunction(node: AnyFunctionNode, name: string | undefined, isMethod: boolean): Callable {
     const callable = this.addCallable(node, name);
     callable.isMethod = isMethod;
@@ -321,9 +366,17 @@ export class ScopeFinder {
       callable.hoistedIn = this.scope;
       this.scope.hoisted.set(node.id?.name ?? DEFAULT_EXPORT, callable);
       const variable = node.id && this.declare(node.id, "function");
+      // It is ready for every closure but the scope's other declarations, which are made at the very start.
       if (variable?.kind === "function")
-        Object.assign(variable, { initialiser: node, readyAt: this.scope.node.start + 0.5 });
+        Object.assign(variable, { initialiser: node, isWholeInitialiser: true, readyAt: this.scope.node.start + 1 });
+      if (!this.isStrict && !this.scope.holdsVars && !node.async && !node.generator)
+        this.sloppyBlockFunctions.push(callable);
     }
+    this.visitFunctionParts(node, callable);
+    return callable;
+  }
+
+  private visitFunctionParts(node: AnyFunctionNode, callable: Callable): void {
     this.inside(callable, node.type === "FunctionExpression" ? node.id : null, () =>
       this.within(node, callable, true, () => {
         if (node.type !== "ArrowFunctionExpression")
@@ -334,7 +387,6 @@ export class ScopeFinder {
         else this.visit(body);
       }),
     );
-    return callable;
   }
 
   private visitClass(node: Class, name: string | undefined): void {
@@ -345,8 +397,7 @@ export class ScopeFinder {
       for (const element of node.body.body) {
         if (!("key" in element) || !element.computed) continue;
         this.visit(element.key);
-        if (!this.analysis.source.startsWith("Symbol.", element.key.start))
-          callable.obstacle = "has a computed member name";
+        if (hasUnknownKey(element)) callable.obstacle = "has a computed member name";
       }
       this.inBlock(node.body, () => {
         this.addVariable(THIS, "this", this.scope, node);

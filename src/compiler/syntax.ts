@@ -10,6 +10,10 @@ import {
 export type AnyFunctionNode = FunctionNode | ArrowFunctionExpression;
 export type NodeOf<Type extends Node["type"]> = Node & { type: Type };
 
+export type Link = NodeOf<"MemberExpression" | "CallExpression">;
+
+const LOOPS = new Set(["ForStatement", "ForInStatement", "ForOfStatement", "WhileStatement", "DoWhileStatement"]);
+
 /** In source order. */
 export function childrenOf(node: Node): Node[] {
   const children: Node[] = [];
@@ -33,7 +37,7 @@ export function isClass(node: Node): node is Class {
 }
 
 export function isLoop(node: Node): boolean {
-  return /^(For|ForIn|ForOf|While|DoWhile)Statement$/.test(node.type);
+  return LOOPS.has(node.type);
 }
 
 export function contains(outer: Node | null | undefined, position: number): boolean {
@@ -50,6 +54,32 @@ export function propertyName(node: Node): string | undefined {
 /** The `a` of `a.b.c`. */
 export function chainRoot(node: Node): Node {
   return propertyName(node) === undefined ? node : chainRoot((node as NodeOf<"MemberExpression">).object);
+}
+
+/** The names in `a.b.c`, after the first. */
+export function propertyPath(node: Node): string[] {
+  const name = propertyName(node);
+  return name === undefined ? [] : [...propertyPath((node as NodeOf<"MemberExpression">).object), name];
+}
+
+/** What a member access or a call applies to. */
+export function baseOf(link: Link): Node {
+  return link.type === "MemberExpression" ? link.object : link.callee;
+}
+
+/** The member accesses and calls in `a.b(c)[d]`, last first. */
+export function linksOf(node: Node): Link[] {
+  const links: Link[] = [];
+  for (let link = node; link.type === "MemberExpression" || link.type === "CallExpression"; link = baseOf(link))
+    links.push(link);
+  return links;
+}
+
+/** Whether the member's key is computed, and may be different each time or equal to another member's. */
+export function hasUnknownKey(element: Node): boolean {
+  if (!("computed" in element && "key" in element) || !element.computed) return false;
+  const root = chainRoot(element.key);
+  return root === element.key || root.type !== "Identifier" || root.name !== "Symbol";
 }
 
 /** The key of a property or method, if it is written out. */
@@ -92,8 +122,9 @@ export function visitPattern(
   }
 }
 
-/** Evaluates to `expression`, and gives it `name` if it is an anonymous function or class. */
+/** Evaluates to `expression`. An anonymous function or class gets `name`, wherever the text is put. */
 export function withName(name: string, expression: string): string {
+  if (name === "") return `(0, ${expression})`;
   const key = JSON.stringify(name);
   return `{ ${name === "__proto__" ? `[${key}]` : key}: ${expression} }[${key}]`;
 }

@@ -12,6 +12,10 @@ type Method = (typeof ITERATION_METHODS)[number];
 const IN_CALLBACK = 0;
 const AT_SAFEPOINT = 1;
 
+function isFlagRaised(): boolean {
+  return words[self + Thread.Flag] !== 0;
+}
+
 class Iteration {
   private readonly method: Method;
   private readonly array: unknown[];
@@ -54,7 +58,6 @@ class Iteration {
     const visitsHoles = method === "find" || method === "findIndex";
     const use = method === "forEach" ? Use.Discarded : Use.Value;
     while (this.index < this.length) {
-      if (words[self + Thread.Flag] !== 0) return saveFrame([undefined, iterationCode, AT_SAFEPOINT, this]);
       const index = this.index;
       const element = array[index];
       if (element === undefined && !visitsHoles && !(index in array)) {
@@ -68,6 +71,7 @@ class Iteration {
           : callback(use, receiver, element, index, array);
       if (answer === SUSPENDED) return saveFrame([undefined, iterationCode, IN_CALLBACK, this]);
       this.accept(answer);
+      if (isFlagRaised()) return saveFrame([undefined, iterationCode, AT_SAFEPOINT, this]);
     }
     return this.result;
   }

@@ -1,4 +1,5 @@
 /** The iteration protocols, in the steps that compiled loops take. */
+import { Contact, contact } from "../linker/contact.ts";
 import { Handle } from "../values/handles.ts";
 
 export const END: unique symbol = Symbol("gosched.end");
@@ -18,18 +19,21 @@ function open(source: unknown, method: unknown, text: string, kind: string): Ite
 /** @returns Null for an array, which the loop then walks by index. */
 export function iterate(source: Iterable<unknown>, text: string): Iterator<unknown> | null {
   const method = source?.[Symbol.iterator];
-  return method === arrayValues || method === typedArrayValues ? null : open(source, method, text, "iterable");
+  const isArray =
+    method === arrayValues ? Array.isArray(source) : method === typedArrayValues && ArrayBuffer.isView(source);
+  return isArray ? null : open(source, method, text, "iterable");
 }
 
 export function checkResult(result: unknown): IteratorResult<unknown> {
-  if (typeof result !== "object" || result === null)
+  if ((typeof result !== "object" && typeof result !== "function") || result === null)
     throw new TypeError(`Iterator result ${String(result)} is not an object`);
   return result as IteratorResult<unknown>;
 }
 
 export function closeIterator(iterator: Iterator<unknown>, quietly: boolean): void {
   try {
-    if (iterator.return != null) checkResult(iterator.return());
+    const close = iterator.return;
+    if (close != null) checkResult(close.call(iterator));
   } catch (error) {
     if (!quietly) throw error;
   }
@@ -53,9 +57,22 @@ export function iterateAsync(source: AsyncIterable<unknown> & Iterable<unknown>,
 /** The loop awaits what this returns, and passes that to `valueOfStep`. */
 export function stepAsync(loop: AsyncLoop | Steppable): unknown {
   if (loop instanceof Handle) return loop[STEP]();
-  if (!loop.isSync) return loop.next.call(loop.iterator);
-  const result = checkResult(loop.next.call(loop.iterator));
-  return result.done ? END : result.value;
+  const step = (): unknown => loop.next.call(loop.iterator);
+  return loop.isSync ? settleValue(step) : step();
+}
+
+/**
+ * What `for await` makes of a synchronous iterator's result: its value, or END. The language spends a promise on
+ * that, which only an entangled goroutine's other microtasks can notice.
+ */
+function settleValue(step: () => unknown): unknown {
+  try {
+    const { done, value } = checkResult(step());
+    if (contact.level !== Contact.Entangled) return done ? END : value;
+    return Promise.resolve(value).then((settled) => (done ? END : settled));
+  } catch (error) {
+    return Promise.reject(error);
+  }
 }
 
 export function valueOfStep(loop: AsyncLoop | Steppable, step: unknown): unknown {
@@ -64,9 +81,14 @@ export function valueOfStep(loop: AsyncLoop | Steppable, step: unknown): unknown
   return result.done ? END : result.value;
 }
 
-/** The loop awaits what this returns. */
+/** Unless this returns END, the loop awaits it, and expects an object. */
 export function closeAsync(loop: AsyncLoop | Steppable): unknown {
-  return loop instanceof Handle ? undefined : loop.iterator.return?.();
+  if (loop instanceof Handle) return END;
+  const { iterator, isSync } = loop;
+  const close = iterator.return;
+  if (close == null) return isSync ? {} : END;
+  if (!isSync) return close.call(iterator);
+  return Promise.resolve(checkResult(close.call(iterator)).value).then(() => ({}));
 }
 
 export const toObject: (value: unknown) => object = Object;

@@ -8,6 +8,7 @@ export class Builder {
   private steps: Step[] = [];
   private temporaries = 0;
   private labels = 0;
+  private readonly handedOut = new Set<string>();
 
   add(step: Step): void {
     this.steps.push(step);
@@ -31,7 +32,13 @@ export class Builder {
   }
 
   temporary(): string {
-    return local(`${PREFIX}${this.temporaries++}`);
+    const name = local(`${PREFIX}${this.temporaries++}`);
+    this.handedOut.add(name);
+    return name;
+  }
+
+  isTemporary(text: string): boolean {
+    return this.handedOut.has(text);
   }
 
   /** Evaluates `text` now. @returns The temporary that holds its value. */

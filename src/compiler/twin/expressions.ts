@@ -1,10 +1,10 @@
 /** Breaks expressions into steps around their calls and awaits, keeping JavaScript's order of evaluation. */
 import type { Node } from "oxc-parser";
 import { Global, PREFIX, Use } from "../../abi.ts";
-import { globalAtRoot, isPlainCall, mayBeForeign } from "../calls.ts";
+import { globalAtRoot, isPlainCall, isStateless, mayBeForeign } from "../calls.ts";
 import type { Analysis, Callable } from "../model.ts";
 import { RT } from "../native-form.ts";
-import { childrenOf, isClass, isFunction, type NodeOf } from "../syntax.ts";
+import { baseOf, childrenOf, isClass, isFunction, linksOf, type NodeOf } from "../syntax.ts";
 import { at, local } from "../text.ts";
 import type { Builder } from "./builder.ts";
 import type { TwinPrinter } from "./twin-printer.ts";
@@ -63,7 +63,7 @@ export class Expressions {
       case "AwaitExpression":
         return this.await(this.awaited(node.argument), node);
       case "CallExpression":
-        return isPlainCall(this.analysis, node) ? this.plainCall(node) : this.call(node, use);
+        return this.staysNative(node) ? this.plainCall(node) : this.call(node, use);
       case "ConditionalExpression": {
         const result = this.out.temporary();
         const take = (branch: Node) => (): void => this.out.assign(result, this.value(branch, use));
@@ -101,11 +101,7 @@ export class Expressions {
       node.type === "UnaryExpression" && node.operator === "void" ? node.argument : node,
       Use.Discarded,
     );
-    if (!this.isTemporary(text)) this.out.run(text);
-  }
-
-  private isTemporary(text: string): boolean {
-    return /^.\$g\$\d+;$/.test(text);
+    if (!this.out.isTemporary(text)) this.out.run(text);
   }
 
   /** @returns Text whose value no later step can change. */
@@ -113,9 +109,9 @@ export class Expressions {
     const variable = this.analysis.variables.get(node);
     const isFixed = variable && !variable.isAssigned && !variable.isBoxed && !variable.isModuleLevel;
     const text = this.value(node);
-    return isFixed || this.isTemporary(text) || (node.type === "Literal" && !("regex" in node))
-      ? text
-      : this.out.keep(text);
+    const isBuiltIn = node.type === "Identifier" && isStateless(globalAtRoot(this.analysis, node));
+    const isPrimitive = node.type === "Literal" && !("regex" in node);
+    return isFixed || isBuiltIn || isPrimitive || this.out.isTemporary(text) ? text : this.out.keep(text);
   }
 
   /** The parts that are evaluated first, unconditionally and in order. Any other part runs natively. */
@@ -152,14 +148,10 @@ export class Expressions {
 
   /** The part of an optional chain before its first `?.`, unless that is a method about to be called. */
   private baseOfChain(node: Node): Node[] {
-    let base: Node[] = [];
-    for (let link = node; link.type === "MemberExpression" || link.type === "CallExpression"; ) {
-      const inner: Node = link.type === "MemberExpression" ? link.object : link.callee;
-      if (link.optional)
-        base = link.type === "CallExpression" && inner.type === "MemberExpression" ? [inner.object] : [inner];
-      link = inner;
-    }
-    return base;
+    const link = linksOf(node).findLast(({ optional }) => optional);
+    if (link === undefined) return [];
+    const base = baseOf(link);
+    return [link.type === "CallExpression" && base.type === "MemberExpression" ? base.object : base];
   }
 
   /** Evaluates the operands up to the last that can suspend, and has the printer use the results. */
@@ -200,16 +192,18 @@ export class Expressions {
   }
 
   /** Whatever `Promise.all` and its kin wait for has entangled the goroutine already, if it had to. */
-  private awaited(node: Node): string {
-    if (node.type !== "CallExpression" || globalAtRoot(this.analysis, node.callee) !== "Promise")
+  awaited(node: Node): string {
+    if (node.type !== "CallExpression" || node.callee.type !== "MemberExpression") return this.value(node, Use.Awaited);
+    const { object } = node.callee;
+    if (object.type !== "Identifier" || globalAtRoot(this.analysis, object) !== "Promise")
       return this.value(node, Use.Awaited);
-    this.printer.evaluated.set((node.callee as NodeOf<"MemberExpression">).object ?? node.callee, "Promise");
+    this.printer.evaluated.set(object, "Promise");
     this.evaluateOperands(node, node.arguments);
     return this.printer.print(node);
   }
 
   await(text: string, node: Node): string {
-    return this.suspendable(`${at(node.start)}${RT}.awaitValue(${text})`);
+    return this.suspendable(`${at(node.start)}${RT}.awaitValue((${text}))`);
   }
 
   /** For a call into the runtime that may return SUSPENDED. */
@@ -219,9 +213,18 @@ export class Expressions {
     return result;
   }
 
+  /** A method must be read before its arguments run, unless it is a built-in's. */
+  private staysNative(node: Call): boolean {
+    if (node.callee.type === "ChainExpression") return true;
+    if (!isPlainCall(this.analysis, node)) return false;
+    return (
+      globalAtRoot(this.analysis, node.callee) !== undefined || !node.arguments.some((part) => this.canSuspend(part))
+    );
+  }
+
   private plainCall(node: Call): string {
     const isGlobal = globalAtRoot(this.analysis, node.callee) !== undefined;
-    this.evaluateOperands(node, [...(isGlobal ? [] : this.operandsOf(node.callee)), ...node.arguments]);
+    this.evaluateOperands(node, isGlobal ? node.arguments : this.operandsOf(node.callee));
     return this.printer.print(node);
   }
 
@@ -229,22 +232,29 @@ export class Expressions {
   private callee(node: Node): [string, string | undefined] {
     const { out, printer } = this;
     const isForeign = mayBeForeign(this.analysis, node, true);
-    if (node.type === "ChainExpression" || node.type !== "MemberExpression" || this.analysis.bindingAt.has(node)) {
+    if (node.type !== "MemberExpression" || this.analysis.bindingAt.has(node)) {
       return [isForeign ? out.keep(printer.printForeignChain(node)) : this.stable(node), undefined];
     }
     if (!isForeign && this.canSuspend(node.object)) printer.evaluated.set(node.object, this.stable(node.object));
-    const receiver = out.keep(isForeign ? printer.printForeignChain(node.object) : printer.printReceiver(node));
+    const receiver = out.keep(
+      printer.printReceiver(node, isForeign ? printer.printForeignChain(node.object) : undefined),
+    );
     const key = node.computed ? `[${this.value(node.property)}]` : `.${printer.print(node.property)}`;
     return [out.keep(receiver + key), receiver];
+  }
+
+  /** A string literal of the node's text, for an error message. */
+  quote(node: Node): string {
+    return JSON.stringify(this.analysis.source.slice(node.start, node.end).slice(-80).toWellFormed());
   }
 
   private forms(node: Call, use: string): CallForms {
     const { callee } = node;
     const [fn, receiver] = this.callee(callee);
-    const args = node.arguments.map((argument) => this.argument(argument));
+    for (const argument of node.arguments) this.printer.evaluated.set(argument, this.argument(argument));
+    const args = node.arguments.map((argument) => this.printer.printArgument(node, argument));
     const position = at((callee.type === "MemberExpression" ? callee.property : callee).start);
-    const shown = JSON.stringify(this.analysis.source.slice(callee.start, callee.end).slice(-80).toWellFormed());
-    const refuse = `${position}${RT}.notCallable(${shown})`;
+    const refuse = `${position}${RT}.notCallable(${this.quote(callee)})`;
     const twinArguments = [use, receiver ?? "undefined", ...args];
     return {
       lookUp: mayBeForeign(this.analysis, callee, true)
@@ -264,7 +274,6 @@ export class Expressions {
   }
 
   private call(node: Call, use: Use): string {
-    if (node.callee.type === "ChainExpression") return this.printer.print(node);
     const { lookUp, native, twin, direct } = this.forms(node, `${use}`);
     const result = this.out.temporary();
     const check = (call: string, suspend: string): string =>
@@ -278,23 +287,17 @@ export class Expressions {
   }
 
   /** A call in tail position needs no frame, and its result is used the way this function's is. */
-  returnFrom(node: Node, use: string): void {
+  returnFrom(node: Node): void {
     if (node.type === "ConditionalExpression" && this.canSuspend(node)) {
       this.out.branch(
         this.value(node.test),
-        () => this.returnFrom(node.consequent, use),
-        () => this.returnFrom(node.alternate, use),
+        () => this.returnFrom(node.consequent),
+        () => this.returnFrom(node.alternate),
       );
-    } else if (
-      node.type !== "CallExpression" ||
-      node.callee.type === "ChainExpression" ||
-      isPlainCall(this.analysis, node)
-    ) {
+    } else if (node.type !== "CallExpression" || this.staysNative(node)) {
       this.out.exit(`return (${this.value(node)})`);
-    } else if (use !== USE && globalAtRoot(this.analysis, node.callee) === "Promise") {
-      this.out.exit(`return (${this.awaited(node)})`);
     } else {
-      const { lookUp, native, twin, direct } = this.forms(node, use);
+      const { lookUp, native, twin, direct } = this.forms(node, USE);
       this.out.add({
         kind: "exit",
         text: (isResumer) =>

@@ -37,8 +37,7 @@ class Liveness {
       case "point": {
         const kept = (after & ~this.setOf(step.target)) | this.inHandler;
         step.live = this.namesOf(kept);
-        const text = step.text("", true);
-        return kept | this.setOf(step.target ? text.replaceAll(`${step.target} =`, "") : text);
+        return kept | (this.setOf(step.text("", true)) & ~this.setOf(step.target));
       }
       case "if":
         return this.setOf(step.test) | this.before(step.whenTrue, after) | this.before(step.whenFalse, after);

@@ -1,19 +1,20 @@
 /** Breaks a function's statements into steps. */
 import type { Node } from "oxc-parser";
-import { Global, Use } from "../../abi.ts";
+import { Global } from "../../abi.ts";
 import { globalAtRoot } from "../calls.ts";
 import type { Analysis, Callable, Variable } from "../model.ts";
 import { RT } from "../native-form.ts";
 import { type AnyFunctionNode, childrenOf, isFunction, isLoop, type NodeOf, visitPattern } from "../syntax.ts";
 import { at } from "../text.ts";
 import type { Builder } from "./builder.ts";
-import { Expressions, USE } from "./expressions.ts";
+import { Expressions } from "./expressions.ts";
 import { Jumps } from "./jumps.ts";
 import { NoTwin } from "./steps.ts";
 import type { TwinPrinter } from "./twin-printer.ts";
 
 /** A loop that only computes runs this many iterations between safepoints. */
 const STRIP = 256;
+const MAY_TAKE_LONG = new Set(["AwaitExpression", "NewExpression", "TaggedTemplateExpression", "SpreadElement"]);
 
 type ForEach = NodeOf<"ForOfStatement" | "ForInStatement">;
 /** Adds the steps of a loop's body, given the label that `break` goes to. */
@@ -67,12 +68,27 @@ export class Statements {
     const defines: string[] = [];
     const noteDefinition = (id: Node): void => {
       const variable = analysis.variables.get(id);
-      if (declares && variable && !variable.isBoxed && variable.kind !== "var") defines.push(printer.storage(variable));
+      // A `var` may have a value already, and its own initialiser may read that.
+      if (variable?.declaration === id && !variable.isBoxed && variable.kind !== "var")
+        defines.push(printer.storage(variable));
     };
     visitPattern(pattern, noteDefinition, () => {});
     if (pattern.type === "Identifier" && declares && !analysis.variables.get(pattern)?.isBoxed)
       out.assign(target, value);
     else out.add({ kind: "run", text: `${target} = (${value})`, defines });
+  }
+
+  /** An async function's error reaches its caller by way of a promise, so pending microtasks run first. */
+  rejectingLater(build: () => void): void {
+    const { out } = this;
+    const error = out.temporary();
+    const body = out.collect(() => {
+      build();
+      out.exit("return");
+    });
+    out.add({ kind: "try", body, error, handler: [] });
+    this.expressions.await("undefined", this.unit.node);
+    out.exit(`throw ${error}`);
   }
 
   body(node: Node): void {
@@ -141,9 +157,12 @@ export class Statements {
   }
 
   private return(node: Node | null): void {
-    const use = (this.unit.node as AnyFunctionNode).async ? `${Use.Awaited}` : USE;
-    if (node !== null && this.jumps.isInTailPosition) this.expressions.returnFrom(node, use);
-    else this.jumps.return(node === null ? "undefined" : this.expressions.value(node));
+    const { expressions, jumps } = this;
+    if (node === null) jumps.return("undefined");
+    else if (!jumps.isInTailPosition) jumps.return(expressions.value(node));
+    // An async function keeps its frame, in which it catches errors.
+    else if ((this.unit.node as AnyFunctionNode).async) jumps.return(expressions.awaited(node));
+    else expressions.returnFrom(node);
   }
 
   /** Nested blocks, one per case, so that leaving one falls into that case's statements. */
@@ -193,7 +212,7 @@ export class Statements {
 
   /** Whether an iteration is certainly short: no inner loop, and no call but to Math. */
   private onlyComputes(node: Node): boolean {
-    if (isLoop(node) || /^(Await|New|TaggedTemplate)Expression$|^SpreadElement$/.test(node.type)) return false;
+    if (isLoop(node) || MAY_TAKE_LONG.has(node.type)) return false;
     if (node.type === "CallExpression" && globalAtRoot(this.analysis, node.callee) !== "Math") return false;
     return isFunction(node) || childrenOf(node).every((child) => this.onlyComputes(child));
   }
@@ -225,6 +244,7 @@ export class Statements {
           this.statement((node as ForEach).body),
         ),
       );
+    this.enter(node);
     if (node.type === "ForOfStatement") this.forOf(node, body);
     else if (node.type === "ForInStatement") this.out.block((exit) => this.forIn(node, exit, body));
     else this.out.block((exit) => this.conditionalLoop(node as NodeOf<"ForStatement">, exit, body));
@@ -237,7 +257,6 @@ export class Statements {
   ): void {
     const { out, expressions, printer } = this;
     const { init = null, update = null } = node.type === "ForStatement" ? node : {};
-    this.enter(node);
     if (init?.type === "VariableDeclaration") this.statement(init);
     else if (init) expressions.effect(init);
     const variables: Variable[] = [...(this.analysis.scopes.get(node)?.variables.values() ?? [])];
@@ -288,9 +307,7 @@ export class Statements {
   private forOf(node: NodeOf<"ForOfStatement">, body: LoopBody): void {
     const { out, jumps } = this;
     const source = this.expressions.stable(node.right);
-    const shown = JSON.stringify(
-      this.analysis.source.slice(node.right.start, node.right.end).slice(-80).toWellFormed(),
-    );
+    const shown = this.expressions.quote(node.right);
     const iterator = out.keep(
       `${at(node.right.start)}${RT}.${node.await ? "iterateAsync" : "iterate"}(${source}, ${shown})`,
     );
@@ -312,7 +329,10 @@ export class Statements {
         const error = out.temporary();
         out.block((done) => {
           jumps.withCatch(error, () => {
-            this.expressions.await(`${RT}.closeAsync(${iterator})`, node);
+            const closing = out.keep(`${RT}.closeAsync(${iterator})`);
+            out.branch(`${closing} !== ${RT}.END`, () =>
+              out.run(`${RT}.checkResult(${this.expressions.await(closing, node)})`),
+            );
             out.leave(done);
           });
           out.branch(`!(${isThrowing})`, () => out.exit(`throw ${error}`));

@@ -8,8 +8,6 @@ import { local } from "../text.ts";
 import { NoTwin } from "./steps.ts";
 
 export class TwinPrinter extends NativePrinter {
-  /** Parts of an expression that earlier steps have evaluated already. */
-  readonly evaluated: Map<Node, string> = new Map();
   private readonly names = new Map<Variable, string>();
   private readonly taken = new Set<string>();
 
@@ -36,11 +34,9 @@ export class TwinPrinter extends NativePrinter {
     return variable.isBoxed;
   }
 
-  override print(node: Node): string {
-    const evaluated = this.evaluated.get(node);
-    if (evaluated !== undefined) return evaluated;
+  protected override printAfresh(node: Node): string {
     if (node.type === "AwaitExpression") throw new NoTwin();
-    return super.print(node);
+    return super.printAfresh(node);
   }
 
   create(callable: Callable): string {

@@ -36,7 +36,7 @@ function build(analysis: Analysis, unit: Callable, self: string, links: Map<stri
   const receiver = unit.thisVariable ? local(THIS) : `${PREFIX}receiver`;
   const parameters: string[] = [];
 
-  const steps = out.collect(() => {
+  const addSteps = (): void => {
     if (unit.usesThis && !unit.isStrict) out.assign(receiver, `${Global.runtime}.toObject(${receiver} ?? globalThis)`);
     statements.enter(node);
     for (const [index, parameter] of node.params.entries()) {
@@ -49,7 +49,8 @@ function build(analysis: Analysis, unit: Callable, self: string, links: Map<stri
     }
     if (needsEntrySafepoint(analysis, unit)) statements.safepoint();
     statements.body(node.body as Node);
-  });
+  };
+  const steps = out.collect(node.async ? () => statements.rejectingLater(addSteps) : addSteps);
   findLiveLocals(steps);
 
   const emitter = new Emitter(steps, out.points);
