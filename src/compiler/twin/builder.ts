@@ -1,13 +1,17 @@
 /** Collects steps, and hands out temporaries and labels. */
 import { PREFIX } from "../../abi.ts";
 import { local } from "../text.ts";
-import type { Point, Step } from "./steps.ts";
+import { NoTwin, type Point, type Step } from "./steps.ts";
+
+/** Each case of a switch adds a level, and V8's parser overflows its stack at about twice this many. */
+const MAX_DEPTH = 500;
 
 export class Builder {
   readonly points: Point[] = [];
   private steps: Step[] = [];
   private temporaries = 0;
   private labels = 0;
+  private depth = 0;
   private readonly handedOut = new Set<string>();
 
   add(step: Step): void {
@@ -19,7 +23,9 @@ export class Builder {
     const outer = this.steps;
     const inner: Step[] = [];
     this.steps = inner;
+    if (++this.depth > MAX_DEPTH) throw new NoTwin();
     build();
+    this.depth--;
     this.steps = outer;
     return inner;
   }

@@ -1,6 +1,6 @@
 /** Finds the locals that each point must save: those that some later step may read before writing them. */
 import { localsIn } from "../text.ts";
-import type { Step } from "./steps.ts";
+import { NoTwin, type Step } from "./steps.ts";
 
 /** Sets of locals are bit masks. */
 class Liveness {
@@ -10,6 +10,11 @@ class Liveness {
   /** What each loop was last found to need, so that an outer loop's passes do not start it from scratch. */
   private readonly atLoop = new Map<Step, bigint>();
   private inHandler = 0n;
+  private budget: number;
+
+  constructor(budget: number) {
+    this.budget = budget;
+  }
 
   private setOf(text: string | undefined): bigint {
     let set = 0n;
@@ -36,7 +41,10 @@ class Liveness {
         return ((after & ~this.setOf(step.target)) | this.setOf(step.text)) & ~this.setOf(step.defines?.join(""));
       case "point": {
         const kept = (after & ~this.setOf(step.target)) | this.inHandler;
-        step.live = this.namesOf(kept);
+        const live = this.namesOf(kept);
+        this.budget -= live.length - step.live.length;
+        if (this.budget < 0) throw new NoTwin();
+        step.live = live;
         return kept | (this.setOf(step.text("", true)) & ~this.setOf(step.target));
       }
       case "if":
@@ -71,6 +79,7 @@ class Liveness {
   }
 }
 
-export function findLiveLocals(steps: Step[]): void {
-  new Liveness().before(steps, 0n);
+/** `budget` limits the sum over all points, which for `[f(1), f(2), …]` grows with the square of its length. */
+export function findLiveLocals(steps: Step[], budget: number): void {
+  new Liveness(budget).before(steps, 0n);
 }

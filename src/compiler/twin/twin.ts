@@ -15,6 +15,10 @@ import { Statements } from "./statements.ts";
 import { NoTwin } from "./steps.ts";
 import { TwinPrinter } from "./twin-printer.ts";
 
+/** How much code a twin may spend on saving locals. Written code stays far below this. */
+const SAVES_FOR_ANY_FUNCTION = 4096;
+const SAVES_PER_CHARACTER = 2;
+
 export interface TwinText {
   /** Expects the captures and the function itself in scope. */
   twin: string;
@@ -51,7 +55,7 @@ function build(analysis: Analysis, unit: Callable, self: string, links: Map<stri
     statements.body(node.body as Node);
   };
   const steps = out.collect(node.async ? () => statements.rejectingLater(addSteps) : addSteps);
-  findLiveLocals(steps);
+  findLiveLocals(steps, SAVES_FOR_ANY_FUNCTION + SAVES_PER_CHARACTER * (node.end - node.start));
 
   const emitter = new Emitter(steps, out.points);
   // Only a caller that awaits at once can do without a promise.
