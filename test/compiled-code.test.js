@@ -88,6 +88,31 @@ it("refuses functions whose names are resolved at run time", async () => {
   for (const outcome of Object.values(outcomes)) assert.match(outcome, /^ERR_GO_/);
 });
 
+it("still loads a module that is nested too deeply to compile", async () => {
+  assert.equal(await outputOf({ "main.js": `const x = 1; console.log(x${" + x".repeat(4999)});` }), 5000);
+});
+
+it("keeps the meaning of TypeScript, default exports and circular imports", async () => {
+  const files = {
+    "main.ts": `#!/usr/bin/env node
+      import { go } from "gosched";
+      import describe, { Counter, early } from "./counter.js";
+      import Anonymous from "./partner.js";
+      async function run() { return [describe.name, Anonymous.name, early, describe(new Counter(2)!.next() as number)]; }
+      console.log(JSON.stringify([await run(), await go(run)]));`,
+    "counter.ts": `import { seen } from "./partner.js";
+      enum Step { One = 1, Two }
+      export const early = seen;
+      export class Counter { constructor(private value: number) {} next<T>(): T | number { return this.value + Step.Two; } }
+      export default function /* function */ (value: number): string { return ((n) => \`got \${n}\`)(value); }`,
+    "partner.ts": `import describe from "./counter.js";
+      export const seen = describe(0);
+      export default class {}`,
+  };
+  const expected = ["default", "default", "got 0", "got 4"];
+  assert.deepEqual(await outputOf(files), [expected, expected]);
+});
+
 it("misses no event between starting a child process and listening to it", async () => {
   const program = `import { spawn } from "node:child_process";
     import { existsSync } from "node:fs";

@@ -1,4 +1,5 @@
 /** One module in, one module out. No I/O. */
+import type { EncodedSourceMap } from "@jridgewell/trace-mapping";
 import { type Program, parseSync } from "oxc-parser";
 import { transformSync } from "oxc-transform";
 import { type ModuleInfo, PREFIX } from "../abi.ts";
@@ -51,6 +52,25 @@ function describeModule(analysis: Analysis, positions: Positions): ModuleInfo {
   };
 }
 
+/** Generated code can nest deeper than these recursive passes can follow. It then runs on main alone, untagged. */
+function withTags(
+  program: Program,
+  source: string,
+  map: EncodedSourceMap,
+  format: Format,
+  path: string,
+): { text: string; mappings: string } {
+  try {
+    const analysis = analyse(program, source, format === "commonjs");
+    refuseReservedNames(analysis, path);
+    const positions = new Positions(source, map);
+    return positions.finish(new MainPrinter(analysis).printModule(program, describeModule(analysis, positions)));
+  } catch (error) {
+    if (error instanceof RangeError) return { text: source, mappings: map.mappings };
+    throw error;
+  }
+}
+
 export function compile({ text, path, url, format: declared }: Source): Compiled {
   // JavaScript goes through this too, so later passes see one layout: every semicolon written, and no CRLF or BOM.
   const stripped = transformSync(path, text, { sourcemap: true, sourceType: declared ?? "unambiguous" });
@@ -69,14 +89,8 @@ export function compile({ text, path, url, format: declared }: Source): Compiled
   };
   const format = declared ?? (program.sourceType === "module" ? "module" : "commonjs");
 
-  const analysis = analyse(program, stripped.code, format === "commonjs");
-  refuseReservedNames(analysis, path);
-  const positions = new Positions(stripped.code, { ...stripped.map, version: 3 } as ConstructorParameters<
-    typeof Positions
-  >[1]);
-  const { text: code, mappings } = positions.finish(
-    new MainPrinter(analysis).printModule(program, describeModule(analysis, positions)),
-  );
+  const strippedMap = { ...stripped.map, version: 3 } as EncodedSourceMap;
+  const { text: code, mappings } = withTags(program, stripped.code, strippedMap, format, path);
   const map = Buffer.from(JSON.stringify({ version: 3, sources: [url], names: [], mappings })).toString("base64");
   return { code: `${code}\n//# source${"MappingURL"}=data:application/json;base64,${map}\n`, format };
 }

@@ -114,23 +114,18 @@ export class ScopeFinder {
 
   private refer(node: Node, isWrite: boolean, member?: Reference["member"]): void {
     const name = node.type === "ThisExpression" ? THIS : node.type === "MetaProperty" ? "import.meta" : nameOf(node);
-    if (name === "arguments") this.referToArguments();
+    const home = name === "arguments" && this.anchorToHome("uses `arguments` of the function around it");
+    if (home) home.usesArguments = true;
     this.references.push({ node, name, scope: this.scope, isWrite, member });
   }
 
-  private referToArguments(): void {
-    let callable = this.callable;
-    for (; callable && callable.thisVariable === undefined; callable = callable.parent)
-      callable.anchor ??= "uses `arguments` of the function around it";
-    if (callable) callable.usesArguments = callable.runsNatively = true;
-  }
-
-  /** Marks the arrow functions between here and the function or class that gives them their meaning. */
-  private anchorArrows(reason: string): Callable | undefined {
-    let callable = this.callable;
-    for (; callable?.node.type === "ArrowFunctionExpression"; callable = callable.parent) callable.anchor ??= reason;
-    if (callable !== undefined) callable.runsNatively = true;
-    return callable;
+  /** Marks the arrow functions and class heads between here and the function or class that gives them their meaning. */
+  private anchorToHome(reason: string): Callable | undefined {
+    const home = this.scope.lookUp(THIS)?.scope.owner;
+    for (let callable = this.callable; callable && callable !== home; callable = callable.parent)
+      callable.anchor ??= reason;
+    if (home !== undefined) home.runsNatively = true;
+    return home;
   }
 
   private anchorPrivate(name: string): void {
@@ -251,10 +246,10 @@ export class ScopeFinder {
         return true;
       case "MetaProperty":
         if (node.meta.name === "import") this.refer(node, false);
-        else this.anchorArrows("uses `new.target` of the function around it");
+        else this.anchorToHome("uses `new.target` of the function around it");
         return true;
       case "Super": {
-        const home = this.anchorArrows("uses `super`");
+        const home = this.anchorToHome("uses `super`");
         if (home !== undefined && !isClass(home.node)) home.anchor ??= "uses `super`";
         return true;
       }

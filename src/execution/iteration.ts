@@ -93,6 +93,11 @@ export function closeAsync(loop: AsyncLoop | Steppable): unknown {
 
 export const toObject: (value: unknown) => object = Object;
 
+/** A proxy can list a key for which it has no `has` trap. */
+export function hasKey(source: object, key: string): boolean {
+  return Object.hasOwn(source, key) || key in source;
+}
+
 export function keysOf(source: unknown): string[] {
   const keys: string[] = [];
   for (const key in source as object) keys.push(key);

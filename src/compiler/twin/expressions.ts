@@ -35,6 +35,7 @@ export class Expressions {
   private readonly unit: Callable;
   private readonly out: Builder;
   private readonly printer: TwinPrinter;
+  private readonly computedKeys = new Set<Node>();
   private readonly known = new Map<Node, boolean>();
 
   constructor(analysis: Analysis, unit: Callable, out: Builder, printer: TwinPrinter) {
@@ -120,6 +121,7 @@ export class Expressions {
       case "ObjectExpression":
         return node.properties.flatMap((property): Node[] => {
           if (property.type === "SpreadElement") return [property];
+          if (property.computed) this.computedKeys.add(property.key);
           return [
             ...(property.computed ? [property.key] : []),
             ...(property.method || property.kind !== "init" ? [] : [property.value]),
@@ -161,11 +163,15 @@ export class Expressions {
       this.printer.evaluated.set(operand, this.operand(parent, operand));
   }
 
-  /** Spreading and interpolation read their operand at once, before the next one can change it. */
+  /** Spreading, interpolation and computed keys read their operand at once, before the next one can change it. */
   private operand(parent: Node, node: Node): string {
-    if (parent.type === "TemplateLiteral") return this.out.keep(`\`\${${this.value(node)}}\``);
-    if (parent.type !== "ObjectExpression" || node.type !== "SpreadElement") return this.argument(node);
-    return `...${this.out.keep(`{ ...(${this.value(node.argument)}) }`)}`;
+    const { out } = this;
+    if (parent.type === "TemplateLiteral") return out.keep(`\`\${${this.value(node)}}\``);
+    if (parent.type !== "ObjectExpression") return this.argument(node);
+    if (node.type === "SpreadElement") return `...${out.keep(`{ ...(${this.value(node.argument)}) }`)}`;
+    const value = this.stable(node);
+    const isKey = this.computedKeys.has(node);
+    return isKey ? out.keep(`typeof ${value} === "object" ? \`\${${value}}\` : ${value}`) : value;
   }
 
   private argument(node: Node): string {

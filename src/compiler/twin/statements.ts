@@ -296,7 +296,7 @@ export class Statements {
       out.leaveIf(`${index} >= ${keys}.length`, exit);
       const key = out.keep(`${keys}[${index}++]`);
       // A property that was deleted meanwhile is not visited.
-      out.branch(`${key} in ${object}`, () => {
+      out.branch(`${RT}.hasKey(${object}, ${key})`, () => {
         this.bindElement(node, key);
         body(exit);
       });

@@ -101,6 +101,19 @@ export function outerValuesInClassHead() {
   return Object.keys(build.call({ key: "a" }, "b"));
 }
 
+export function superInClassHead() {
+  const object = {
+    __proto__: { key: "inherited" },
+    build() {
+      return class {
+        // biome-ignore syntax/correctness/noSuperWithoutExtends: this is the method's `super`
+        static [super.key] = log(1);
+      };
+    },
+  };
+  return Object.keys(object.build());
+}
+
 export async function awaitInClassHead() {
   class Late extends (await Shape) {}
   return new Late("late").describe();

@@ -33,6 +33,7 @@ export async function sequences() {
 export function conversionOrder() {
   log(noisy("left") + log(noisy("right")));
   log(`${noisy("first")}${log("second")}${(1, 2)}`);
+  log({ [noisy("key")]: log("value"), [Symbol.iterator]: log("symbol") });
   return [-log(0), typeof log(1n), void log(2), (-2) ** log(2), log("a") in log({ a: 1 })];
 }
 

@@ -95,6 +95,11 @@ export function collectionsThatChange() {
     object.d = 4;
   }
   for (const key in null) log(key);
+  const traps = {
+    ownKeys: () => ["virtual"],
+    getOwnPropertyDescriptor: () => ({ enumerable: true, configurable: true }),
+  };
+  for (const key in new Proxy({}, traps)) log(key);
   let source = [1, 2];
   for (const item of source) source = log([item]);
 }
