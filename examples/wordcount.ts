@@ -1,16 +1,18 @@
-// Hashes every file under a folder and counts its words: once serially, then through a channel pipeline.
-// Usage: gosched examples/wordcount.ts [folder]
+// Hashes every file under a folder and counts its words: serially, and through a channel pipeline.
+// Usage: gosched examples/wordcount.ts [folder] [rounds]
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { chan, go, maxProcs, type Receiver, type Sender } from "gosched";
 
-type Counts = Map<string, number>;
-interface Report {
-  hashes: Map<string, string>;
-  counts: Counts;
+interface Summary {
+  path: string;
+  hash: string;
+  words: number;
+  distinctWords: number;
 }
+type Report = Map<string, Summary>;
 
 function* filesUnder(folder: string): Generator<string> {
   for (const entry of readdirSync(folder, { withFileTypes: true })) {
@@ -19,32 +21,17 @@ function* filesUnder(folder: string): Generator<string> {
   }
 }
 
-function isLetter(byte: number): boolean {
-  return (byte | 32) >= 97 && (byte | 32) <= 122;
-}
-
-function countWords(text: string, counts: Counts): void {
-  let start = 0;
-  for (let end = 0; end <= text.length; end++) {
-    if (end < text.length && isLetter(text.charCodeAt(end))) continue;
-    if (end > start) {
-      const word = text.slice(start, end);
-      counts.set(word, (counts.get(word) ?? 0) + 1);
-    }
-    start = end + 1;
-  }
-}
-
-/** Adds the words of a text file to `counts`, and returns the file's hash. */
-function digest(path: string, counts: Counts): string {
+function summarise(path: string): Summary {
   const bytes = readFileSync(path);
-  if (!bytes.includes(0)) countWords(bytes.toString("latin1"), counts);
-  return createHash("sha256").update(bytes).digest("hex");
+  const isBinary = bytes.includes(0);
+  const words = isBinary ? [] : (bytes.toString().match(/[A-Za-z]+/g) ?? []);
+  const hash = createHash("sha256").update(bytes).digest("hex");
+  return { path, hash, words: words.length, distinctWords: new Set(words).size };
 }
 
 function serial(folder: string): Report {
-  const report: Report = { hashes: new Map(), counts: new Map() };
-  for (const path of filesUnder(folder)) report.hashes.set(path, digest(path, report.counts));
+  const report: Report = new Map();
+  for (const path of filesUnder(folder)) report.set(path, summarise(path));
   return report;
 }
 
@@ -56,25 +43,22 @@ async function walk(folder: string, paths: Sender<string>): Promise<void> {
   }
 }
 
-async function work(paths: Receiver<string>, hashes: Sender<[string, string]>): Promise<Counts> {
-  const counts: Counts = new Map();
-  for await (const path of paths) await hashes.send([path, digest(path, counts)]);
-  return counts;
+async function work(paths: Receiver<string>, summaries: Sender<Summary>): Promise<void> {
+  for await (const path of paths) await summaries.send(summarise(path));
+}
+
+async function collect(summaries: Receiver<Summary>): Promise<Report> {
+  const report: Report = new Map();
+  for await (const summary of summaries) report.set(summary.path, summary);
+  return report;
 }
 
 async function pipeline(folder: string): Promise<Report> {
-  const paths = chan<string>(256);
-  const hashes = chan<[string, string]>(256);
-  const walker = go(walk, folder, paths);
-  const workers = Array.from({ length: maxProcs() }, () => go(work, paths, hashes));
-  const finished = Promise.all([walker, ...workers]).finally(() => hashes.close());
-
-  const report: Report = { hashes: new Map(), counts: new Map() };
-  for await (const [path, hash] of hashes) report.hashes.set(path, hash);
-  await finished;
-  for (const worker of workers) {
-    for (const [word, count] of await worker) report.counts.set(word, (report.counts.get(word) ?? 0) + count);
-  }
+  const paths = chan<string>(1024);
+  const summaries = chan<Summary>(1024);
+  const workers = Array.from({ length: maxProcs() }, () => go(work, paths, summaries));
+  const report = go(collect, summaries);
+  await Promise.all([go(walk, folder, paths), ...workers]).finally(() => summaries.close());
   return report;
 }
 
@@ -85,12 +69,18 @@ async function timed(run: () => Report | Promise<Report>): Promise<[Report, numb
 }
 
 const folder = process.argv[2] ?? ".";
-const [expected, serialMs] = await timed(() => serial(folder));
-const [actual, pipelineMs] = await timed(() => pipeline(folder));
-const isSame = isDeepStrictEqual(actual, expected);
+const rounds = Number(process.argv[3] ?? 7);
 
-const words = [...actual.counts.values()].reduce((sum, count) => sum + count, 0);
-console.log(`${actual.hashes.size} files, ${words} words, ${actual.counts.size} distinct`);
-console.log(`serial ${serialMs.toFixed(0)} ms, pipeline on ${maxProcs()} Ps ${pipelineMs.toFixed(0)} ms`);
-console.log(`${(serialMs / pipelineMs).toFixed(2)}x as fast, results ${isSame ? "identical" : "DIFFERENT"}`);
-if (!isSame) process.exitCode = 1;
+// The first rounds also pay for starting threads, and for V8 optimising the code on each of them.
+const speedUps: number[] = [];
+for (let round = 0; round < rounds; round++) {
+  const [expected, serialMs] = await timed(() => serial(folder));
+  const [actual, pipelineMs] = await timed(() => pipeline(folder));
+  if (!isDeepStrictEqual(actual, expected)) throw new Error("The pipeline and the serial run disagree");
+  const words = [...actual.values()].reduce((sum, summary) => sum + summary.words, 0);
+  if (round === 0) console.log(`${actual.size} files, ${words} words`);
+  speedUps.push(serialMs / pipelineMs);
+  console.log(`serial ${serialMs.toFixed(0)} ms, pipeline ${pipelineMs.toFixed(0)} ms, identical results`);
+}
+const median = speedUps.sort((a, b) => a - b)[rounds >> 1];
+console.log(`On ${maxProcs()} Ps, the median round was ${median.toFixed(2)}x as fast.`);

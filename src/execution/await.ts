@@ -6,7 +6,7 @@ import { Thread } from "../memory/layout.ts";
 import { readyPinned } from "../scheduler/ready.ts";
 import { isData } from "./foreign.ts";
 import { type Pinned, runningPinned } from "./pinned.ts";
-import { defineOperation, running, suspendFor } from "./running.ts";
+import { defineOperation, type Operation, running, suspendFor } from "./running.ts";
 import { joining, Task } from "./task.ts";
 
 interface NativeWait {
@@ -51,15 +51,31 @@ export function isThenable(value: unknown): boolean {
   return typeof (value as PromiseLike<unknown> | null)?.then === "function";
 }
 
+/** Empties the JavaScript stack, and continues with the same value. */
+export const unwinding: Operation = defineOperation<unknown>(
+  false,
+  () => false,
+  (_g, value) => value,
+);
+
+/** Natively every `await` empties the stack, and async functions may count on that to recurse without end. */
+const AWAITS_BETWEEN_UNWINDINGS = 2048;
+const awaits = { untilUnwinding: AWAITS_BETWEEN_UNWINDINGS };
+
 /** @returns The value if it is there already and nothing native could tell the difference, or else SUSPENDED. */
 export function awaitValue(value: unknown): unknown {
-  return contact.level === Contact.None && typeof value !== "object" && typeof value !== "function"
-    ? value
-    : awaitObject(value);
+  const isPrimitive = typeof value !== "object" && typeof value !== "function";
+  return --awaits.untilUnwinding > 0 && isPrimitive && contact.level === Contact.None ? value : awaitSlowly(value);
 }
 
-function awaitObject(value: unknown): unknown {
+function awaitSlowly(awaited: unknown): unknown {
   const isFree = contact.level === Contact.None;
-  if (value instanceof Task) return isFree && !value.isPending ? value.take() : suspendFor(joining, value);
-  return isFree && !isThenable(value) ? value : suspendFor(awaitNatively, { value, threw: false });
+  if (!isFree) awaits.untilUnwinding = AWAITS_BETWEEN_UNWINDINGS;
+  const isTask = awaited instanceof Task;
+  if (isTask && (!isFree || awaited.isPending)) return suspendFor(joining, awaited);
+  if (!isTask && (!isFree || isThenable(awaited))) return suspendFor(awaitNatively, { value: awaited, threw: false });
+  const value = isTask ? awaited.take() : awaited;
+  if (awaits.untilUnwinding > 0) return value;
+  awaits.untilUnwinding = AWAITS_BETWEEN_UNWINDINGS;
+  return suspendFor(unwinding, value);
 }

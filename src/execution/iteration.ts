@@ -56,7 +56,10 @@ export function iterateAsync(source: AsyncIterable<unknown> & Iterable<unknown>,
 
 /** The loop awaits what this returns, and passes that to `valueOfStep`. */
 export function stepAsync(loop: AsyncLoop | Steppable): unknown {
-  if (loop instanceof Handle) return loop[STEP]();
+  return loop instanceof Handle ? loop[STEP]() : stepIterator(loop);
+}
+
+function stepIterator(loop: AsyncLoop): unknown {
   const step = (): unknown => loop.next.call(loop.iterator);
   return loop.isSync ? settleValue(step) : step();
 }

@@ -1,30 +1,27 @@
 /** Learning which functions make residents: goroutines that wait or compute for long while pinned. */
 import { Unit } from "../linker/unit.ts";
 import { thisThread, words } from "../memory/arena.ts";
-import { G, Kind } from "../memory/layout.ts";
+import { G } from "../memory/layout.ts";
 import { countResident, place, unplace } from "../scheduler/placement.ts";
 
 /** In `G.Placed`, after placement's own 1: it has proved to be a resident. */
 const RESIDENT = 2;
+/** A worker often waits for its first job while still mobile, so one run that leaves it mobile proves nothing. */
+const FALSE_ALARMS = 16;
 
 /**
- * For a mobile goroutine that is about to run. A function is given the benefit of the doubt when it starts.
+ * For a mobile goroutine that is about to run. Every function is given the benefit of the doubt at first.
  * @returns False if it was sent to a less crowded thread.
  */
 export function staysHere(g: number): boolean {
-  return Unit.at(words[g + G.Code]).resides === false || placeIfLikely(g);
-}
-
-function placeIfLikely(g: number): boolean {
-  const isLikely = Unit.at(words[g + G.Code]).resides ?? words[g + G.Kind] === Kind.Fresh;
-  return !isLikely || words[g + G.Placed] !== 0 || place(g);
+  return Unit.at(words[g + G.Code]).falseAlarms >= FALSE_ALARMS || words[g + G.Placed] !== 0 || place(g);
 }
 
 export function noteResident(g: number): void {
   if (words[g + G.Placed] === RESIDENT) return;
   if (words[g + G.Placed] === 0) countResident(thisThread, g, 1);
   words[g + G.Placed] = RESIDENT;
-  Unit.at(words[g + G.Code]).resides = true;
+  Unit.at(words[g + G.Code]).falseAlarms = 0;
 }
 
 /** It has ended or become mobile, so it no longer crowds this thread. */
@@ -33,6 +30,6 @@ export function noteDeparture(g: number): void {
 }
 
 function depart(g: number): void {
-  if (words[g + G.Placed] !== RESIDENT) Unit.at(words[g + G.Code]).resides = false;
+  if (words[g + G.Placed] !== RESIDENT) Unit.at(words[g + G.Code]).falseAlarms++;
   unplace(g);
 }

@@ -15,7 +15,7 @@ import { answerFlag, processor } from "../scheduler/processor.ts";
 import { ready, readyPinned, requeue } from "../scheduler/ready.ts";
 import { endSlice } from "../scheduler/search.ts";
 import { ownsSomething, peekSlot } from "../values/slots.ts";
-import { awaitValue, isThenable, resumption } from "./await.ts";
+import { awaitValue, isThenable, resumption, unwinding } from "./await.ts";
 import { canSpill, freeSlots, respill, restore, slotsInUse, slotsOf, spill } from "./frames.ts";
 import { type Pinned, runningPinned } from "./pinned.ts";
 import { deliver, freeRecord, Notice, notifyMain, writeOutcome } from "./records.ts";
@@ -159,7 +159,7 @@ function suspend(
   running.operation = undefined;
   running.subject = undefined;
   try {
-    if (operation !== preemption || shouldStepAside(g)) {
+    if (operation === preemption ? shouldStepAside(g) : operation !== unwinding) {
       // The usual case: nothing ties it to this thread, and only the frames that have just unwound are new.
       const isLoose = !operation.pins && contact.level === Contact.None && running.pinned === undefined;
       if (!(isLoose && intact >= 0 && save(g, frames, saved, resumed, intact))) settle(g, frames, operation, subject);
@@ -202,8 +202,8 @@ function commit(g: number, operation: Operation, subject: unknown): boolean {
   words[g + G.LastThread] = thisThread;
   if (operation.commit(g, subject)) return true;
   if (contact.level === Contact.None) return false;
-  // Its `await` is where callbacks that it has set up get their turn.
-  readyPinned(g, false);
+  // Its `await` is where callbacks that it has set up get their turn. It keeps its slice.
+  readyPinned(g, true);
   return true;
 }
 

@@ -20,10 +20,11 @@ import { keepAlive } from "./keep-alive.ts";
 import { cores, procsSetting } from "./procs.ts";
 import { startRequestedMachines, startThread } from "./workers.ts";
 
-/** After one result, the next often comes sooner than main could be woken. It polls this long, between loop turns. */
+/** While results come this close together, main polls between loop turns, which is quicker than being woken. */
 const POLL_MS = 0.1;
 
-let pollUntil = 0;
+let lastMailAt = 0;
+let isMailFrequent = false;
 
 function hasSpareCore(): boolean {
   return words[Root.Procs] - idleProcessors() < cores;
@@ -32,10 +33,12 @@ function hasSpareCore(): boolean {
 function serve(): void {
   collectIfAsked();
   if (hasMail()) {
-    pollUntil = now() + POLL_MS;
+    const time = now();
+    isMailFrequent = time - lastMailAt < POLL_MS;
+    lastMailAt = time;
     setImmediate(serve);
     deliverMail();
-  } else if (unsettled.count > 0 && now() < pollUntil && hasSpareCore()) {
+  } else if (isMailFrequent && unsettled.count > 0 && now() - lastMailAt < POLL_MS && hasSpareCore()) {
     setImmediate(serve);
   } else {
     sleep();

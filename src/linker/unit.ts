@@ -45,8 +45,8 @@ export function locate(url: string, line: number): string {
 export class Unit implements Code {
   id = 0;
   instance: AnyFunction | undefined;
-  /** Whether its goroutines tend to live long and pinned, as far as this thread has seen. */
-  resides: boolean | undefined;
+  /** How many times in a row this thread took one of its goroutines for a long-lived pinned one, and was wrong. */
+  falseAlarms = 0;
   /** A class's `make` takes the base class to rebuild it on, or undefined to evaluate it afresh. */
   make: ((...captures: unknown[]) => AnyFunction) | undefined;
   /** Tags a function that native code has created, and gives it a twin. */

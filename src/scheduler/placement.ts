@@ -6,8 +6,9 @@ import { FIRST_MACHINE, thisThread, words } from "../memory/arena.ts";
 import { add } from "../memory/atomics.ts";
 import { G, RESIDENT_BUCKETS, Root, Thread, threadRecord } from "../memory/layout.ts";
 import { arrivals } from "./own-queue.ts";
+import { isExpiryFlag } from "./processor.ts";
 import { deliverMail, requeue } from "./ready.ts";
-import { hasMail, isSleeping, machinesEnd, post, requestMachine } from "./threads.ts";
+import { hasMail, machinesEnd, post, requestMachine } from "./threads.ts";
 
 function bucketOf(g: number): number {
   return Thread.ResidentsByCode + (words[g + G.Code] % RESIDENT_BUCKETS);
@@ -23,10 +24,10 @@ function crowding(thread: number, g: number): number {
   return words[record + bucketOf(g)] * 2 ** 31 + words[record + Thread.Residents];
 }
 
-/** An M that is awake with its flag set has no P, or is slow to give one up. */
+/** Not if it waits for a P, or is slow to give one up. */
 function isResponsive(thread: number): boolean {
   const record = threadRecord(thread);
-  return words[record + Thread.Flag] === 0 || isSleeping(words[record + Thread.State]);
+  return words[record + Thread.Want] === 0 && !isExpiryFlag(words[record + Thread.Flag]);
 }
 
 /**

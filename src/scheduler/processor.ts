@@ -21,6 +21,10 @@ export function expiryFlag(tick: number): number {
   return (tick << 1) | 1;
 }
 
+export function isExpiryFlag(flag: number): boolean {
+  return (flag & 1) === 1;
+}
+
 export function beginSlice(): void {
   words[processor + P.Tick]++;
 }

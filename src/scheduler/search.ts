@@ -21,10 +21,9 @@ let lastExpiry = 0;
 let pinnedGoesFirst = false;
 let pinnedExpiredGoesFirst = false;
 
-/** The monitor has ended the slice, so nobody may inherit it. */
+/** The monitor has ended the slice. Nobody may inherit it, also if the goroutine holds its thread and runs on. */
 export function endSlice(): void {
   count(Thread.Preemptions, 1);
-  demoteNext();
   beginSlice();
   sliceWasCut = true;
   lastExpiry = coarseNow();
@@ -34,6 +33,7 @@ export function endSlice(): void {
 export function nextRunnable(): number {
   const p = processor;
   if (words[self + Thread.Flag] !== 0 && answerFlag()) endSlice();
+  if (sliceWasCut) demoteNext();
   if (hasMail()) deliverMail();
   if (words[Root.TimersDue] !== 0) fireTimers();
 

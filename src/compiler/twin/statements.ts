@@ -217,24 +217,45 @@ export class Statements {
     return isFunction(node) || childrenOf(node).every((child) => this.onlyComputes(child));
   }
 
-  /** Adds the loop itself, with its safepoint. `parts` are what each iteration evaluates. */
-  private repeat(parts: (Node | null)[], iteration: () => void): void {
+  private isInnermost(node: Node): boolean {
+    if (isLoop(node) || node.type === "AwaitExpression") return false;
+    return isFunction(node) || childrenOf(node).every((child) => this.isInnermost(child));
+  }
+
+  /**
+   * Adds the loop itself, with its safepoint. `parts` are what each iteration evaluates.
+   *
+   * An innermost loop runs in strips, with the safepoint between them, and leaves a strip by one label only. With a
+   * second way out, V8 boxes the loop's doubles on every iteration, in case either exit needs them.
+   */
+  private repeat(parts: (Node | null)[], iteration: LoopBody): void {
     const { out } = this;
-    out.loop(() => {
-      this.safepoint();
-      if (!parts.every((part) => part === null || this.onlyComputes(part))) {
-        iteration();
-        return;
-      }
-      const fuel = out.keep(`${STRIP}`);
-      out.block((strip) =>
-        out.loop(() => {
-          out.leaveIf(`!(${fuel} > 0)`, strip);
-          iteration();
-          out.run(`${fuel}--`);
-        }),
-      );
-    });
+    const present = parts.filter((part) => part !== null);
+    out.block((exit) =>
+      out.loop(() => {
+        this.safepoint();
+        if (!present.every((part) => this.isInnermost(part))) {
+          iteration(exit);
+          return;
+        }
+        const isCounted = present.every((part) => this.onlyComputes(part));
+        const fuel = out.keep(isCounted ? `${STRIP}` : "1");
+        out.block((strip) =>
+          out.loop(() => {
+            iteration(strip);
+            if (isCounted) out.leaveIf(`--${fuel} === 0`, strip);
+            else {
+              out.branch(`${Global.flag}[0] !== 0`, () => {
+                out.assign(fuel, "0");
+                out.leave(strip);
+              });
+            }
+          }),
+        );
+        // A comparison that has not run yet would deoptimise; a test for truth needs no feedback.
+        out.leaveIf(fuel, exit);
+      }),
+    );
   }
 
   private loop(node: Node, names: string[]): void {
@@ -246,15 +267,11 @@ export class Statements {
       );
     this.enter(node);
     if (node.type === "ForOfStatement") this.forOf(node, body);
-    else if (node.type === "ForInStatement") this.out.block((exit) => this.forIn(node, exit, body));
-    else this.out.block((exit) => this.conditionalLoop(node as NodeOf<"ForStatement">, exit, body));
+    else if (node.type === "ForInStatement") this.forIn(node, body);
+    else this.conditionalLoop(node as NodeOf<"ForStatement">, body);
   }
 
-  private conditionalLoop(
-    node: NodeOf<"ForStatement" | "WhileStatement" | "DoWhileStatement">,
-    exit: string,
-    body: LoopBody,
-  ): void {
+  private conditionalLoop(node: NodeOf<"ForStatement" | "WhileStatement" | "DoWhileStatement">, body: LoopBody): void {
     const { out, expressions, printer } = this;
     const { init = null, update = null } = node.type === "ForStatement" ? node : {};
     if (init?.type === "VariableDeclaration") this.statement(init);
@@ -264,14 +281,14 @@ export class Statements {
       for (const variable of variables)
         if (variable.isBoxed) out.assign(printer.storage(variable), `{ v: ${printer.storage(variable)}.v }`);
     };
-    const test = (): void => {
+    const test = (exit: string): void => {
       if (node.test) out.leaveIf(`!(${expressions.value(node.test)})`, exit);
     };
     copyBoxes();
-    this.repeat([node.test, update, node.body], () => {
-      if (node.type !== "DoWhileStatement") test();
+    this.repeat([node.test, update, node.body], (exit) => {
+      if (node.type !== "DoWhileStatement") test(exit);
       body(exit);
-      if (node.type === "DoWhileStatement") test();
+      if (node.type === "DoWhileStatement") test(exit);
       copyBoxes();
       if (update) expressions.effect(update);
     });
@@ -287,12 +304,12 @@ export class Statements {
     );
   }
 
-  private forIn(node: ForEach, exit: string, body: LoopBody): void {
+  private forIn(node: ForEach, body: LoopBody): void {
     const { out } = this;
     const object = out.keep(`${RT}.toObject(${this.expressions.stable(node.right)})`);
     const keys = out.keep(`${RT}.keysOf(${object})`);
     const index = out.keep("0");
-    this.repeat([node.body], () => {
+    this.repeat([node.body], (exit) => {
       out.leaveIf(`${index} >= ${keys}.length`, exit);
       const key = out.keep(`${keys}[${index}++]`);
       // A property that was deleted meanwhile is not visited.
@@ -314,12 +331,10 @@ export class Statements {
     const isOpen = out.keep("false");
     const element = node.await ? this.asyncElements(node, iterator, isOpen) : this.elements(source, iterator, isOpen);
     const iterate = (): void =>
-      out.block((exit) =>
-        this.repeat([node.await ? node : node.body], () => {
-          this.bindElement(node, element(exit));
-          body(exit);
-        }),
-      );
+      this.repeat([node.await ? node : node.body], (exit) => {
+        this.bindElement(node, element(exit));
+        body(exit);
+      });
     jumps.withCleanup(iterate, (isThrowing) =>
       out.branch(isOpen, () => {
         if (!node.await) {
