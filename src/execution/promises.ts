@@ -12,12 +12,15 @@ export const unsettled = { count: 0 };
 /** Settles a promise with what `read` makes of a record, and frees the record. */
 export class Promised<Subject> implements Listener {
   declare readonly promise: Promise<unknown>;
+  /** It waits for a goroutine, not for an operation. */
+  declare readonly isTask: boolean;
   declare private readonly read: Operation<Subject>["read"];
   declare private readonly subject: Subject;
   declare private resolve: (value: unknown) => void;
   declare private reject: (error: unknown) => void;
 
-  constructor(read: Operation<Subject>["read"], subject: Subject) {
+  constructor(read: Operation<Subject>["read"], subject: Subject, isTask: boolean) {
+    this.isTask = isTask;
     this.read = read;
     this.subject = subject;
     this.promise = new Promise((resolve, reject) => {
@@ -36,6 +39,12 @@ export class Promised<Subject> implements Listener {
     this.close(g);
   }
 
+  /** Fails whoever awaits the promise. If nobody does, nothing happens. */
+  failAwaiters(error: Error): void {
+    this.promise.catch(() => {});
+    this.reject(error);
+  }
+
   close(g: number): void {
     unsettled.count--;
     removeListener(words[g + G.Listener]);
@@ -45,7 +54,7 @@ export class Promised<Subject> implements Listener {
 
 function begin<Subject>(operation: Operation<Subject>, subject: Subject): Promise<unknown> {
   const g = newRecord(Kind.Started);
-  const listener = new Promised(operation.read, subject);
+  const listener = new Promised(operation.read, subject, false);
   words[g + G.Home] = thisThread;
   words[g + G.Listener] = addListener(listener);
   let isWaiting: boolean;

@@ -1,14 +1,14 @@
 /** Main's part: it starts the runtime, receives results, and keeps the process alive while there is activity. */
 import { setImmediate } from "node:timers";
 import { GoError } from "../errors.ts";
-import { unsettled } from "../execution/promises.ts";
+import { Promised, unsettled } from "../execution/promises.ts";
 import { freeRecord, Notice } from "../execution/records.ts";
 import { MONITOR_THREAD, words } from "../memory/arena.ts";
 import { load, store, waitAsync } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
 import { G, Root, Thread } from "../memory/layout.ts";
 import { now } from "../scheduler/clock.ts";
-import { NOTICE_LISTENER, setListener } from "../scheduler/listeners.ts";
+import { allListeners, NOTICE_LISTENER, setListener } from "../scheduler/listeners.ts";
 import { deliverMail } from "../scheduler/ready.ts";
 import { openQueue } from "../scheduler/shared-queues.ts";
 import { hasMail, hooks, requestMachine, ThreadState } from "../scheduler/threads.ts";
@@ -71,19 +71,28 @@ function onNotice(g: number): void {
   }
 }
 
-function onBeforeExit(): void {
-  if (load(self + Thread.State) !== ThreadState.Asleep || load(Root.Activity) > 0) {
-    keepAlive(true);
-  } else if (unsettled.count > 0) {
-    unsettled.count = 0;
-    const error = new GoError(
-      "ERR_GO_DEADLOCK",
-      "Main is waiting for a goroutine or a channel, but every goroutine is parked and nothing can wake one. " +
-        "Look for a channel that is never closed, or a send that nobody receives.",
-    );
+/**
+ * Nothing can run any more. A task that nobody awaits is no deadlock, and only rejecting its promise can tell. An
+ * operation cannot be rejected, since it would still take a later message, so it is reported here.
+ */
+function reportDeadlock(): void {
+  const waiting = allListeners().filter((listener) => listener instanceof Promised);
+  const error = new GoError(
+    "ERR_GO_DEADLOCK",
+    "Main is waiting for a goroutine or a channel, but every goroutine is parked and nothing can wake one. " +
+      "Look for a channel that is never closed, or a send that nobody receives.",
+  );
+  if (waiting.every(({ isTask }) => isTask)) {
+    for (const task of waiting) task.failAwaiters(error);
+  } else {
     console.error(`${error.name} [${error.code}]: ${error.message}`);
-    process.exitCode = 1;
+    process.exit(1);
   }
+}
+
+function onBeforeExit(): void {
+  if (load(self + Thread.State) !== ThreadState.Asleep || load(Root.Activity) > 0) keepAlive(true);
+  else if (unsettled.count > 0) reportDeadlock();
 }
 
 export function startRuntime(): void {

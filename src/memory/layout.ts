@@ -79,6 +79,10 @@ export const enum P {
   Dispatches = 34,
   /** Times it was taken from idle, which restarts the slice without a tick. The owner. */
   Tenures = 35,
+  /** Set from the end of a slice by preemption until the next dispatch. The owner. */
+  WasCut = 36,
+  /** The coarse time of that preemption. The owner. */
+  LastCut = 37,
   /** The owner, while it has claimed Control. */
   Ring = 256,
   Size = 512,

@@ -68,7 +68,7 @@ function goFromMain(fn: unknown, args: unknown[]): Promise<unknown> {
   if (hasMail()) deliverMail();
   noteLinks();
   const g = create(fn, args);
-  return launchFor(g, new Promised(readAndRelease, holdLinks())).promise;
+  return launchFor(g, new Promised(readAndRelease, holdLinks(), true)).promise;
 }
 
 function goFromGoroutine(fn: unknown, args: unknown[]): Task {
@@ -78,7 +78,7 @@ function goFromGoroutine(fn: unknown, args: unknown[]): Task {
 export function go(fn: unknown, ...args: unknown[]): PromiseLike<unknown> {
   if (onMain) return goFromMain(fn, args);
   if (running.g !== 0) return goFromGoroutine(fn, args) as PromiseLike<unknown>;
-  return launchFor(create(fn, args), new Promised(readOutcome, undefined)).promise;
+  return launchFor(create(fn, args), new Promised(readOutcome, undefined, true)).promise;
 }
 
 /** `await go(…)`: the child wakes its parent directly, so the parent can stay mobile. */

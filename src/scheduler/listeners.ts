@@ -25,6 +25,10 @@ export function removeListener(index: number): void {
   vacant.push(index);
 }
 
+export function allListeners(): readonly (Listener | undefined)[] {
+  return listeners;
+}
+
 export function listenerAt(index: number): Listener {
   return listeners[index] as Listener;
 }

@@ -16,8 +16,6 @@ import { wakeIdleProcessor } from "./wakeup.ts";
 const GLOBAL_TICK = 61;
 
 const batch = new Int32Array(HALF_RING);
-let sliceWasCut = false;
-let lastExpiry = 0;
 let pinnedGoesFirst = false;
 let pinnedExpiredGoesFirst = false;
 
@@ -25,19 +23,23 @@ let pinnedExpiredGoesFirst = false;
 export function endSlice(): void {
   count(Thread.Preemptions, 1);
   beginSlice();
-  sliceWasCut = true;
-  lastExpiry = coarseNow();
+  words[processor + P.WasCut] = 1;
+  words[processor + P.LastCut] = coarseNow();
 }
 
 /** @returns A goroutine or a ticket, or 0 if only stealing could find one. */
 export function nextRunnable(): number {
   const p = processor;
   if (words[self + Thread.Flag] !== 0 && answerFlag()) endSlice();
-  if (sliceWasCut) demoteNext();
+  const afterCut = words[p + P.WasCut] !== 0;
+  if (afterCut) {
+    words[p + P.WasCut] = 0;
+    demoteNext();
+  }
   if (hasMail()) deliverMail();
   if (words[Root.TimersDue] !== 0) fireTimers();
 
-  let g = takeOwedWork(p);
+  let g = takeOwedWork(p, afterCut);
   if (g === 0) {
     const heir = takeNext(p);
     if (heir !== 0) return heir;
@@ -48,15 +50,13 @@ export function nextRunnable(): number {
 }
 
 /** The guards against starvation by local work. */
-function takeOwedWork(p: number): number {
-  const afterCut = sliceWasCut;
-  sliceWasCut = false;
+function takeOwedWork(p: number, afterCut: boolean): number {
   if (lengthOf(Root.GlobalQueue) !== 0 && (afterCut || (words[p + P.Tick] >>> 0) % GLOBAL_TICK === 0)) {
     const g = takeOne(Root.GlobalQueue);
     if (g !== 0) return g;
   }
   // Fresh work has had a slice's worth of time since expired work last had one.
-  return coarseSince(lastExpiry) >= SLICE_MS ? takeExpired() : 0;
+  return coarseSince(words[p + P.LastCut]) >= SLICE_MS ? takeExpired() : 0;
 }
 
 /** Its occupant inherits the slice, so a chain of wake-ups counts as one. */
