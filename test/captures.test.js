@@ -126,6 +126,7 @@ describe("writes to a snapshot", limit, () => {
 });
 
 let level = 1;
+let unread;
 const settings = { limits: [1], names: new Map(), bytes: new Uint8Array(1), failure: new Error("a") };
 const { limits } = settings;
 const services = { cache: new WeakMap(), port: 80 };
@@ -172,15 +173,70 @@ describe("module-level data", limit, () => {
     }
   });
 
-  test("a change under a running reader is refused at the next go", async () => {
-    const gate = chan();
-    const reader = go(async () => (await gate.recv()) + level);
-    level++;
-    await refuses(() => go(() => level), /Main has changed the module-level `level`/);
-    await gate.send(0);
-    await reader;
-    assert.equal(await go(() => level), level);
+  /** Runs `act` while a goroutine that reaches `read` is parked. @returns What that goroutine then reads. */
+  async function whileReading(read, act) {
+    const gate = chan(1);
+    const reader = go(async () => (await gate.recv()) ?? read());
+    try {
+      await act();
+    } finally {
+      await gate.send();
+    }
+    return reader;
+  }
+
+  test("every kind of assignment under a running reader throws, and has no effect", async () => {
+    const before = level;
+    const assignments = [
+      () => level++,
+      () => (level = -1),
+      () => (level *= 2),
+      () => (level &&= -1),
+      () => ([level] = [-1]),
+      () => ({ level = -1 } = {}),
+      () => {
+        for (level of [-1]);
+      },
+    ];
+    const act = () => {
+      level = before;
+      level ??= -1;
+      for (const assign of assignments)
+        assert.throws(assign, { code: "ERR_GO_CAPTURE", message: /assign to the module-level `level` \(.*:\d+\)/ });
+    };
+    assert.deepEqual([await whileReading(() => level, act), level], [before, before]);
+    level = await go(() => level + 1);
+    assert.equal(await go(() => level), before + 1);
   });
+
+  test("a variable that no running goroutine reads can be assigned, even if it equals one that is read", async () => {
+    unread = level;
+    await whileReading(
+      () => level,
+      () => unread++,
+    );
+    assert.equal(await go(() => unread), level + 1);
+  });
+
+  test("a reader that has ended does not count, even before main's event loop has turned", async () => {
+    const reader = go(() => level);
+    const before = level;
+    for (const deadline = Date.now() + 10_000; level === before && Date.now() < deadline; ) {
+      try {
+        level++;
+      } catch {}
+    }
+    assert.deepEqual([await reader, level], [before, before + 1]);
+  });
+
+  test("a change inside an object under a running reader is refused at the next go", () =>
+    whileReading(
+      () => limits,
+      () => {
+        limits.push(0);
+        return refuses(() => go(() => limits), /Main has changed the module-level `limits`/);
+      },
+    ));
 
   test("a live object fails only when it is read, and only while it is there", async () => {
     const port = (isRead) => isRead && services.port;
@@ -416,6 +472,26 @@ describe("modules", { ...limit, concurrency: 2 }, () => {
       "data.json": '{ "n": 9 }',
     });
     assert.deepEqual(lines.slice(0, 6), ["odd", "even", "app", "true,false,4,6,0,9", "2 true", "ERR_GO_UNSUPPORTED"]);
+  });
+
+  test("an assignment is refused under a goroutine that imports the variable", async () => {
+    const lines = await linesOf({
+      "app.js": `import { chan, go } from "gosched";
+        import * as all from "./barrel.js";
+        import { halt, stopped } from "./barrel.js";
+        for (const read of [() => stopped, () => all.stopped]) {
+          const gate = chan();
+          const reader = go(async () => (await gate.recv()) ?? read());
+          try { halt(); } catch (error) { console.log(error.code, stopped); }
+          await gate.send();
+          await reader;
+        }
+        halt();
+        console.log(await go(() => stopped));`,
+      "barrel.js": 'export { stop as stopped, halt } from "./flag.js";',
+      "flag.js": "export let stop = false; export function halt() { stop = true; }",
+    });
+    assert.deepEqual(lines, ["ERR_GO_CAPTURE false", "ERR_GO_CAPTURE false", "true"]);
   });
 
   test("code that tsc or esbuild has lowered", async () => {

@@ -9,6 +9,7 @@ export function analyse(program: Program, source: string, isCommonJs: boolean): 
   const analysis: Analysis = {
     source,
     isCommonJs,
+    hasDynamicScope: false,
     callables: new Map(),
     scopes: new Map(),
     variables: new Map(),
@@ -16,11 +17,12 @@ export function analyse(program: Program, source: string, isCommonJs: boolean): 
     globalNames: new Set(),
     bindings: [],
     bindingAt: new Map(),
+    assignmentTargets: new Set(),
   };
   const { references, sloppyBlockFunctions } = new ScopeFinder(analysis, program);
   for (const callable of sloppyBlockFunctions) hoistOutOfBlock(callable);
   for (const callable of analysis.callables.values()) aliasParameters(analysis, callable);
-  for (const reference of references) if (reference.isWrite) noteWrite(reference);
+  for (const reference of references) if (reference.isWrite) noteWrite(analysis, reference);
   const bindingIndexes = new Map<string, number>();
   for (const reference of references) resolve(analysis, reference, bindingIndexes);
   return analysis;
@@ -31,10 +33,11 @@ function updateClauseOf(variable: Variable): Node | null | undefined {
   return node.type === "ForStatement" ? node.update : undefined;
 }
 
-function noteWrite({ node, name, scope }: Reference): void {
+function noteWrite(analysis: Analysis, { node, name, scope }: Reference): void {
   const variable = scope.lookUp(name);
   if (variable === undefined) return;
   variable.isAssigned = true;
+  if (!analysis.variables.has(node)) analysis.assignmentTargets.add(node);
   // A loop's update clause works on the next iteration's copy, which no closure has seen yet.
   const isLoopStep = scope.owner === variable.scope.owner && contains(updateClauseOf(variable), node.start);
   if (!isLoopStep && !variable.isConstant) variable.changesUnderClosures = true;

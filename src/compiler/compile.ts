@@ -64,7 +64,7 @@ function withTags(
     const analysis = analyse(program, source, format === "commonjs");
     refuseReservedNames(analysis, path);
     const positions = new Positions(source, map);
-    return positions.finish(new MainPrinter(analysis).printModule(program, describeModule(analysis, positions)));
+    return positions.finish(new MainPrinter(analysis, program).printModule(describeModule(analysis, positions)));
   } catch (error) {
     if (error instanceof RangeError) return { text: source, mappings: map.mappings };
     throw error;

@@ -1,15 +1,26 @@
 /** The module as main runs it: unchanged but for the tags, and for what it hands to the runtime. */
 import type { Node, Program } from "oxc-parser";
 import { Global, type ModuleInfo, PREFIX } from "../abi.ts";
-import type { Callable, Variable } from "./model.ts";
+import { Guards } from "./guards.ts";
+import type { Analysis, Callable, Variable } from "./model.ts";
 import { Printer } from "./printer.ts";
 import { DEFAULT_EXPORT } from "./scopes.ts";
 import { mayNamePackage, requiredSpecifier } from "./syntax.ts";
+import { at } from "./text.ts";
 
 /** A hoisted function, because a circular import can call into this module before its first line has run. */
 const SELF = `${PREFIX}self`;
 
 export class MainPrinter extends Printer {
+  private readonly program: Program;
+  private readonly guards: Guards;
+
+  constructor(analysis: Analysis, program: Program) {
+    super(analysis);
+    this.program = program;
+    this.guards = new Guards(analysis, program);
+  }
+
   protected tagged(callable: Callable, expression: string): string {
     const value = expression === DEFAULT_EXPORT ? `${SELF}().nameDefault(${expression})` : expression;
     return `${SELF}().tag(${value}, ${callable.index}${callable.isSingleton ? "" : `, ${this.captureReader(callable)}`})`;
@@ -20,12 +31,15 @@ export class MainPrinter extends Printer {
   }
 
   override print(node: Node): string {
+    const target = this.guards.targetFor(node);
+    if (target !== undefined) return at(node.start) + target;
     const specifier = this.analysis.isCommonJs ? requiredSpecifier(node) : undefined;
     if (specifier === undefined || !mayNamePackage(specifier)) return super.print(node);
     return `(${SELF}().require(${JSON.stringify(specifier)}, ${super.print(node)}))`;
   }
 
-  printModule(program: Program, info: ModuleInfo): string {
+  printModule(info: ModuleInfo): string {
+    const { program } = this;
     const { isCommonJs, bindings } = this.analysis;
     let imports = "";
     const namespaces: string[] = [];
@@ -36,6 +50,7 @@ export class MainPrinter extends Printer {
       namespaces.push(`[${JSON.stringify(statement.source.value)}, ${name}]`);
     }
     return `${this.printBlock(program, `${SELF}();`)}
+${this.guards.print(`${SELF}()`)}
 ${imports}var ${PREFIX}record;
 function ${SELF}() { return ${PREFIX}record ??= ${PREFIX}register(); }
 function ${PREFIX}register() {

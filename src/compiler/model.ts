@@ -145,6 +145,8 @@ export interface Reference {
 export interface Analysis {
   source: string;
   isCommonJs: boolean;
+  /** Sloppy code uses `with` or direct `eval`, so a name may not mean what it seems to. */
+  hasDynamicScope: boolean;
   callables: Map<Node, Callable>;
   /** By the node that opens each. */
   scopes: Map<Node, Scope>;
@@ -156,4 +158,6 @@ export interface Analysis {
   bindings: Binding[];
   /** For each node inside a function that reads or writes a binding. */
   bindingAt: Map<Node, number>;
+  /** Identifiers that an assignment writes to, as opposed to a declaration. */
+  assignmentTargets: Set<Node>;
 }

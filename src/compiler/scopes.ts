@@ -298,6 +298,7 @@ export class ScopeFinder {
   }
 
   private refuseDynamicScope(reason: string): void {
+    this.analysis.hasDynamicScope ||= !this.isStrict;
     for (let callable = this.callable; callable !== undefined; callable = callable.parent) callable.anchor ??= reason;
   }
 

@@ -118,7 +118,8 @@ export class Binding {
   readonly read: () => unknown;
   /** The last walk that came by. */
   visitedIn = 0;
-  private value: unknown = UNINITIALISED;
+  /** What was published last. */
+  value: unknown = UNINITIALISED;
   private edition: Edition | undefined;
   private readonly reference: PackageExport | undefined;
 
@@ -148,8 +149,12 @@ export class Binding {
     }
   }
 
+  hasSameValue(): boolean {
+    return Object.is(this.readSafely(), this.value);
+  }
+
   isCurrent(pass: number): boolean {
-    return this.edition !== undefined && Object.is(this.readSafely(), this.value) && this.edition.isCurrent(pass);
+    return this.edition !== undefined && this.hasSameValue() && this.edition.isCurrent(pass);
   }
 
   publish(pass: number): void {

@@ -4,6 +4,7 @@ import type { ModuleInfo, UnitInfo } from "../abi.ts";
 import { type AnyFunction, type CaptureReader, Tag } from "../values/code.ts";
 import { Binding } from "./binding.ts";
 import { noteReaders } from "./constants.ts";
+import { AssignmentGuard } from "./holds.ts";
 import { noteImports, referenceInto } from "./packages.ts";
 import { SourceUnit, type UnitSource } from "./source-unit.ts";
 import { locate } from "./unit.ts";
@@ -56,6 +57,11 @@ export class SourceModule implements UnitSource {
     if (!this.required.has(specifier)) noteImports(() => [{ exports, resolve: () => this.resolve(specifier) }]);
     this.required.add(specifier);
     return exports;
+  }
+
+  /** For compiled code. */
+  guard(): AssignmentGuard {
+    return new AssignmentGuard();
   }
 
   private resolve(specifier: string): string {

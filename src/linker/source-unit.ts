@@ -1,9 +1,9 @@
 /** Main's side of a unit: it knows the live variables, and publishes what the unit reaches when it crosses. */
 import type { UnitInfo } from "../abi.ts";
-import { GoError } from "../errors.ts";
 import { baseOf, prototypeOf } from "../values/encode.ts";
 import { Binding } from "./binding.ts";
 import { type Cell, liveCell } from "./cells.ts";
+import { noteLink, refresh } from "./holds.ts";
 import { type BindingReference, type Member, Unit, type UnitDescription } from "./unit.ts";
 
 export interface UnitSource {
@@ -14,10 +14,6 @@ export interface UnitSource {
 }
 
 let walks = 0;
-/** Units with goroutines that main has started and not yet seen end. */
-const inUse = new Set<SourceUnit>();
-const NONE: readonly SourceUnit[] = [];
-let linkedLately: readonly SourceUnit[] | undefined;
 
 function referenceTo(binding: Binding): BindingReference {
   return [binding.address, binding.label];
@@ -109,44 +105,13 @@ export class SourceUnit extends Unit {
   override link(): number {
     this.register();
     this.walk(refresh);
-    if (linkedLately !== undefined) linkedLately = linkedLately === NONE ? this.alone : [...linkedLately, this];
+    noteLink(this.alone);
     return this.id;
   }
 
-  reaches(target: Binding): boolean {
-    let found = false;
-    this.walk((binding) => {
-      found ||= binding === target;
-    });
-    return found;
+  reached(): Binding[] {
+    const bindings: Binding[] = [];
+    this.walk((binding) => bindings.push(binding));
+    return bindings;
   }
-}
-
-function refresh(binding: Binding, pass: number): void {
-  if (binding.isCurrent(pass)) return;
-  const reader = binding.isReadable ? [...inUse].find((unit) => unit.users > 0 && unit.reaches(binding)) : undefined;
-  if (reader !== undefined) {
-    throw new GoError(
-      "ERR_GO_CAPTURE",
-      `Main has changed ${binding.label}, while a goroutine that reads it is still running in ${reader.label}. ` +
-        "Pass the value as an argument, or wait for that goroutine before changing it.",
-    );
-  }
-  binding.publish(pass);
-}
-
-/** Starts to note the units that cross, so that a spawn can hold them until its goroutine ends. */
-export function noteLinks(): void {
-  linkedLately = NONE;
-}
-
-export function holdLinks(): readonly SourceUnit[] {
-  const linked = linkedLately ?? NONE;
-  linkedLately = undefined;
-  for (const unit of linked) if (unit.users++ === 0) inUse.add(unit);
-  return linked;
-}
-
-export function releaseLinks(linked: readonly SourceUnit[]): void {
-  for (const unit of linked) unit.users--;
 }

@@ -1,0 +1,96 @@
+/** Keeps a module-level variable as it is, while a goroutine that main started can read it. */
+import { GoError } from "../errors.ts";
+import { deliverMail } from "../scheduler/ready.ts";
+import { hasMail } from "../scheduler/threads.ts";
+import type { Binding } from "./binding.ts";
+import type { SourceUnit } from "./source-unit.ts";
+
+/** Units with goroutines that main has started. One whose goroutines have all ended leaves at the next search. */
+const inUse = new Set<SourceUnit>();
+const NONE: readonly SourceUnit[] = [];
+let linkedLately: readonly SourceUnit[] | undefined;
+/** Goes up whenever running goroutines may have come to reach more. */
+let epoch = 0;
+
+/** Starts to note the units that cross, so that a spawn can hold them until its goroutine ends. */
+export function noteLinks(): void {
+  linkedLately = NONE;
+}
+
+export function noteLink(units: readonly SourceUnit[]): void {
+  if (linkedLately !== undefined) linkedLately = linkedLately === NONE ? units : [...linkedLately, ...units];
+}
+
+export function holdLinks(): readonly SourceUnit[] {
+  const linked = linkedLately ?? NONE;
+  linkedLately = undefined;
+  for (const unit of linked) {
+    if (unit.users++ > 0) continue;
+    inUse.add(unit);
+    epoch++;
+  }
+  return linked;
+}
+
+export function releaseLinks(linked: readonly SourceUnit[]): void {
+  for (const unit of linked) unit.users--;
+}
+
+function findReader(matches: (binding: Binding) => boolean): [SourceUnit, Binding] | undefined {
+  for (const unit of inUse) {
+    if (unit.users === 0) {
+      inUse.delete(unit);
+      continue;
+    }
+    const binding = unit.reached().find((binding) => binding.isReadable && matches(binding));
+    if (binding !== undefined) return [unit, binding];
+  }
+  return undefined;
+}
+
+function refuseChange(verb: string, [reader, binding]: [SourceUnit, Binding]): never {
+  throw new GoError(
+    "ERR_GO_CAPTURE",
+    `Main ${verb} ${binding.label}, while a goroutine that reads it is still running in ${reader.label}. ` +
+      "Pass the value as an argument, or wait for that goroutine before changing it. " +
+      "To signal a running goroutine, use a channel or a shared() array.",
+  );
+}
+
+/** For changes that no assignment to a variable shows, such as those inside an object. */
+export function refresh(binding: Binding, pass: number): void {
+  if (binding.isCurrent(pass)) return;
+  const found = binding.isReadable ? findReader((other) => other === binding) : undefined;
+  if (found !== undefined) refuseChange("has changed", found);
+  binding.publish(pass);
+  epoch++;
+}
+
+/** Compiled code on main asks this before it assigns to one module-level variable. */
+export class AssignmentGuard {
+  private clearedIn = 0;
+
+  get mayHaveReaders(): boolean {
+    return this.clearedIn !== epoch;
+  }
+
+  check(current: unknown, next: unknown, assign: (value: unknown) => void): void {
+    if (Object.is(current, next)) return;
+    // A trial shows which bindings are this variable, through any chain of imports and re-exports.
+    const follows = (binding: Binding): boolean => {
+      if (!Object.is(binding.value, current) || !binding.hasSameValue()) return false;
+      assign(next);
+      const hasFollowed = !binding.hasSameValue();
+      assign(current);
+      return hasFollowed;
+    };
+    let found = findReader(follows);
+    if (found !== undefined && hasMail()) {
+      // The reader may have ended, unknown to main.
+      deliverMail();
+      found = findReader(follows);
+    }
+    if (found !== undefined) refuseChange("tried to assign to", found);
+    this.clearedIn = epoch;
+  }
+}
