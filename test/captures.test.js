@@ -127,6 +127,8 @@ describe("writes to a snapshot", limit, () => {
 
 let level = 1;
 let unread;
+const state = { items: [{ tags: ["a"] }], count: 0 };
+const item = state.items[0];
 const settings = { limits: [1], names: new Map(), bytes: new Uint8Array(1), failure: new Error("a") };
 const { limits } = settings;
 const services = { cache: new WeakMap(), port: 80 };
@@ -237,6 +239,22 @@ describe("module-level data", limit, () => {
         return refuses(() => go(() => limits), /Main has changed the module-level `limits`/);
       },
     ));
+
+  test("a reader of one part does not mind changes to the rest, and the part keeps its identity", async () => {
+    const look = () => [state.count, state.items[0] === item, item.tags.length];
+    await go(() => state.count);
+    await whileReading(
+      () => item,
+      async () => {
+        for (const count of [1, 2]) {
+          state.count = count;
+          assert.deepEqual(await go(look), [count, true, 1]);
+        }
+      },
+    );
+    item.tags.push("b");
+    assert.deepEqual(await go(look), [2, true, 2]);
+  });
 
   test("a live object fails only when it is read, and only while it is there", async () => {
     const port = (isRead) => isRead && services.port;

@@ -1,0 +1,125 @@
+/** Main's record of each publication, and of where every published object went. */
+import { GoError } from "../errors.ts";
+import { onMain } from "../memory/arena.ts";
+import { type Code, PackageExport, Tag } from "../values/code.ts";
+import { encode, type Place, type Publishing, useConstantLocator } from "../values/encode.ts";
+import { freePayload } from "../values/wire.ts";
+import { findNewConstants, isConstant, looksConstant, noteConstants } from "./constants.ts";
+import { exportOf } from "./packages.ts";
+import { copiedConstants, Publication, PublicationFlag } from "./publication.ts";
+import { Shadow } from "./shadow.ts";
+
+export const UNINITIALISED: unique symbol = Symbol("uninitialised");
+
+/**
+ * Two variables that share an object must share it on other threads too. So its copy is used again for as long as any
+ * edition that reaches it is current, even after the rest of the publication that holds it has changed.
+ */
+const homes = new WeakMap<object, { place: Place; editions: Edition[] }>();
+
+function placeOf(object: object, pass: number): Place | undefined {
+  const home = homes.get(object);
+  return home?.editions.some((edition) => edition.isCurrent(pass)) ? home.place : undefined;
+}
+
+function newPublishing(locate: Publishing["locate"]): Publishing {
+  return { locate, objects: [], codes: new Set(), isThreadLocal: false };
+}
+
+export class Edition {
+  readonly publication: Publication;
+  readonly codes: Code[];
+  /** Of all that the value reaches, wherever that was published. Undefined once this is out of date. */
+  private shadow: Shadow | undefined;
+  private checkedIn: number;
+
+  constructor(value: unknown, label: string, pass: number) {
+    this.checkedIn = pass;
+    findNewConstants();
+    noteConstants(value);
+    const whole = newPublishing(() => undefined);
+    this.publication = this.publish(value, label, whole, pass);
+    this.codes = [...whole.codes];
+    this.shadow = new Shadow(whole.objects);
+  }
+
+  /** A value that cannot cross is an error only for a goroutine that really reads it. */
+  private publish(value: unknown, label: string, whole: Publishing, pass: number): Publication {
+    try {
+      if (value === UNINITIALISED) {
+        throw new GoError(
+          "ERR_GO_CAPTURE",
+          `A goroutine read ${label}, which had no value yet when it was started. Declare it before the go().`,
+        );
+      }
+      if (value instanceof PackageExport && value.isThreadLocal) {
+        return Publication.create(
+          encode([value.url, value.path], label),
+          PublicationFlag.ThreadLocal | PublicationFlag.Import,
+        );
+      }
+      const isOwn = Object(value) !== value || value instanceof PackageExport || Tag.codeOf(value as object);
+      return this.copy(isOwn ? value : (exportOf(value as object) ?? value), label, whole, pass);
+    } catch (error) {
+      if (!(error instanceof GoError)) throw error;
+      const code = error.code === "ERR_GO_LIMIT" ? error.code : "ERR_GO_CAPTURE";
+      return Publication.create(encode([code, error.message], label), PublicationFlag.Refused);
+    }
+  }
+
+  /** The first copy finds all that the value reaches. If some of that has a place already, a second refers to it. */
+  private copy(value: unknown, label: string, whole: Publishing, pass: number): Publication {
+    let payload = encode(value, label, whole);
+    const borrowed = whole.objects.filter((object) => placeOf(object, pass) !== undefined);
+    const own = borrowed.length === 0 ? whole : newPublishing((object) => placeOf(object, pass));
+    if (own !== whole) {
+      freePayload(payload);
+      payload = encode(value, label, own);
+    }
+    const publication = Publication.create(payload, whole.isThreadLocal ? PublicationFlag.ThreadLocal : 0, own.objects);
+    for (const object of borrowed) {
+      const home = homes.get(object);
+      if (home) home.editions = [this, ...home.editions.filter((edition) => edition.shadow !== undefined)];
+    }
+    const editions = [this];
+    for (const [index, object] of own.objects.entries()) homes.set(object, { place: [publication, index], editions });
+    return publication;
+  }
+
+  isCurrent(pass: number): boolean {
+    if (this.checkedIn !== pass && this.shadow?.isUnchanged() === false) this.retire();
+    this.checkedIn = pass;
+    return this.shadow !== undefined;
+  }
+
+  retire(): void {
+    this.shadow = undefined;
+  }
+}
+
+/** Negative, so as not to meet the number of a walk. */
+let lastPass = 0;
+let lastMessage = 0;
+
+function publishConstant(value: object, message: number): Place | undefined {
+  if (!looksConstant(value)) return undefined;
+  if (lastMessage !== message) {
+    lastMessage = message;
+    findNewConstants();
+  }
+  if (!isConstant(value)) return undefined;
+  const pass = --lastPass;
+  // An edition of its own keeps the constant in one place, whatever happens to the data that holds it.
+  let edition = constantEditions.get(value);
+  if (!edition?.isCurrent(pass)) {
+    edition = new Edition(value, "a module-level constant", pass);
+    constantEditions.set(value, edition);
+  }
+  const place = placeOf(value, pass);
+  if (place !== undefined) for (const code of edition.codes) code.link();
+  return place;
+}
+
+const constantEditions = new WeakMap<object, Edition>();
+
+useConstantLocator(onMain ? publishConstant : (value) => copiedConstants.get(value));
