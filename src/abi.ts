@@ -41,6 +41,8 @@ export interface BindingInfo {
   line: number;
   /** For an import: its specifier, then the path from the namespace to the value. */
   source?: string[];
+  /** Functions use it only as `name(…)`. */
+  isOnlyCalled: boolean;
 }
 
 /** The goroutine form of one function or class. */
@@ -59,6 +61,10 @@ export interface UnitInfo {
   /** Indexes of the units nested in it, at any depth. */
   nested: number[];
   isClass: boolean;
+  /** It has an `extends` clause. */
+  isDerived: boolean;
+  /** Its own code can get hold of it as a value. */
+  exposesItself: boolean;
   usesThis: boolean;
   hasPrivateMembers: boolean;
 }

@@ -331,14 +331,28 @@ Lazy.prototype = {
     return this.x;
   },
 };
-function Endless() {}
-Endless.prototype[Symbol.iterator] = function* () {};
-class Patched {
-  value() {
-    return "declared";
+function Alias() {}
+Alias.prototype = Point.prototype;
+function Mixed() {}
+Object.setPrototypeOf(Mixed.prototype, { greet() {} });
+function Old() {}
+const waitAt = (gate) => gate.recv();
+waitAt.label = "waits";
+class Timeout extends Error {}
+class Target {
+  one() {
+    return 1;
+  }
+  two() {
+    return 2;
   }
 }
-Patched.prototype.value = () => "patched";
+function selfAware() {
+  return selfAware.n;
+}
+function helper() {
+  return 1;
+}
 
 describe("classes", limit, () => {
   test("instances keep methods, getters and instanceof, both ways", async () => {
@@ -354,15 +368,102 @@ describe("classes", limit, () => {
     await refuses(() => go(() => Plain.made++), /change .*Plain/);
   });
 
-  test("what cannot be rebuilt from its text is refused", async () => {
+  test("what cannot be rebuilt is refused when it is used", async () => {
     await refuses(() => go(() => new Shape().sides()), /Shape .*private/);
-    await refuses(() => go(() => new Pixel().double), /Pixel .* prototype that was set by hand/);
-    await refuses(() => go(() => new Patched().value()), /had `value` replaced/);
+    await refuses(() => go(() => new Lazy().value), /`value` of Lazy .* accessor .*Object\.defineProperty/);
+    await refuses(() => go(() => new Alias() instanceof Point), /prototype of Alias .* another function's/);
+    await refuses(() => go(() => new Mixed().greet()), /prototype of Mixed .* set by hand/);
   });
 
-  test("so are accessors and symbol keys that were put on a prototype", async () => {
-    await refuses(() => go(() => new Lazy().value), /had `value` replaced or defined/);
-    await refuses(() => go(() => [...new Endless()]), /had `Symbol\(Symbol.iterator\)` replaced or defined/);
+  test("inheritance that was made by hand works, and its instances cross", async () => {
+    const pixel = await go(() => Object.assign(new Pixel(), { x: 2 }));
+    assert.ok(pixel instanceof Pixel);
+    assert.deepEqual(await go(() => [pixel instanceof Point, pixel.double().x, Pixel.super_ === Point]), [
+      true,
+      4,
+      true,
+    ]);
+  });
+
+  /** Each changes a module-level function, and says how to see that. */
+  const alterations = {
+    "an accessor": [
+      () =>
+        Object.defineProperty(Target.prototype, "x", {
+          get() {
+            return this.stored + 1;
+          },
+          set(value) {
+            this.stored = value;
+          },
+        }),
+      () => Object.assign(new Target(), { x: 1 }).x,
+    ],
+    "a symbol key": [
+      () => {
+        Target.prototype[Symbol.iterator] = function* () {
+          yield 1;
+        };
+      },
+      () => Array.from(new Target()),
+    ],
+    "hidden static data": [
+      () => Object.defineProperty(Target, "N", { value: 3 }),
+      () => [Target.N, Object.keys(Target)],
+    ],
+    "an error's name": [
+      () => Object.defineProperty(Timeout.prototype, "name", { value: "Timeout" }),
+      () => [String(new Timeout("a")), Reflect.set(new Timeout(), "name", "b")],
+    ],
+    "a function's name": [() => Object.defineProperty(Target, "name", { value: "Renamed" }), () => Target.name],
+    "a replaced method": [() => (Target.prototype.one = Target.prototype.two), () => new Target().one()],
+    "a deleted method": [() => delete Target.prototype.two, () => "two" in new Target()],
+    "a new parent": [() => Object.setPrototypeOf(Target.prototype, Plain.prototype), () => new Target().label],
+    "a new static parent": [() => Object.setPrototypeOf(Target, Plain), () => Target.made],
+    "a new prototype": [
+      () => (Old.prototype = Object.create(Point.prototype)),
+      () => [new Old() instanceof Point, new Old().constructor.name],
+    ],
+    "a property of a function that reads it itself": [() => (selfAware.n = 1), selfAware],
+    "a property of a function that is also called": [() => (helper.n = 1), () => helper() + helper.n],
+  };
+  for (const [name, [alter, look]] of Object.entries(alterations)) {
+    test(`after a first go: ${name}`, async () => {
+      const before = await go(look);
+      alter();
+      assert.notDeepEqual(look(), before);
+      assert.deepEqual(await Promise.all([go(look), go(look), go(look)]), [look(), look(), look()]);
+    });
+  }
+
+  test("a function's properties can first be read while another goroutine is calling it", async () => {
+    const gate = chan();
+    const waiting = go(waitAt, gate);
+    try {
+      assert.equal(await go(() => waitAt.label), "waits");
+    } finally {
+      await gate.send();
+    }
+    await waiting;
+  });
+
+  test("a local class that is altered after a first go is refused", async () => {
+    for (const alter of [
+      (type) => Object.defineProperty(type.prototype, "x", { get: () => 1 }),
+      (type) => Object.defineProperty(type, "N", { value: 1 }),
+      (type) => Object.setPrototypeOf(type.prototype, Plain.prototype),
+      (type) => Object.setPrototypeOf(type, Plain),
+      (type) => (type[STOP] = 1),
+      (type) => (type.prototype.one = type.prototype.two),
+    ]) {
+      class Local {
+        one() {}
+        two() {}
+      }
+      await go(() => void new Local());
+      alter(Local);
+      await refuses(() => go(() => void new Local()), /Local .* top level of its module/);
+    }
   });
 
   test("a class with #private members works inside the goroutine that makes its instances", async () => {

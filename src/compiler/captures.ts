@@ -59,6 +59,7 @@ function resolve(analysis: Analysis, reference: Reference, bindingIndexes: Map<s
   const found = scope.lookUp(name);
   const variable = found && asOwnName(analysis, found, node.start);
   if (variable !== undefined) analysis.variables.set(node, variable);
+  if (variable !== undefined && scope.owner !== undefined && !reference.isCallee) variable.isOnlyCalled = false;
   if (variable?.isModuleLevel || name === "import.meta") {
     if (scope.owner !== undefined) addBinding(analysis, reference, variable, bindingIndexes);
   } else if (variable === undefined) {

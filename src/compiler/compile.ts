@@ -47,6 +47,7 @@ function describeModule(analysis: Analysis, positions: Positions): ModuleInfo {
       name,
       line: positions.original(position)[0] + 1,
       source: variable?.source && mayNamePackage(variable.source[0]) ? variable.source : undefined,
+      isOnlyCalled: variable?.isOnlyCalled ?? false,
     })),
     units: [...analysis.callables.values()].map((unit) => describeUnit(analysis, unit, positions)),
   };

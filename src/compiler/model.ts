@@ -20,6 +20,8 @@ export class Variable {
   /** For an import: the specifier, and then the export's name unless it is a namespace. */
   source: string[] | undefined;
   isAssigned = false;
+  /** No function does anything with it but call it. */
+  isOnlyCalled = true;
   /** Assigned at a time when a closure could see the change. */
   changesUnderClosures = false;
   /** A function declaration in a block of sloppy code assigns to it, which twins do not do. */
@@ -138,6 +140,7 @@ export interface Reference {
   name: string;
   scope: Scope;
   isWrite: boolean;
+  isCallee?: boolean;
   /** `node.name`, if that is all that is read. */
   member?: { node: Node; isCallee: boolean };
 }

@@ -264,6 +264,7 @@ export class ScopeFinder {
         if (nameOf(node.callee) === "eval") this.refuseDynamicScope("calls `eval` directly");
         if (node.callee.type === "MemberExpression") this.visitMember(node.callee, true);
         else this.visit(node.callee);
+        if (node.callee.type === "Identifier") (this.references.at(-1) as Reference).isCallee = true;
         this.visitAll(node.arguments);
         return true;
       case "NewExpression":

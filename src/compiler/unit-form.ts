@@ -34,6 +34,11 @@ function factoryText(analysis: Analysis, unit: Callable): string {
   return `(function (${UNIT}) { ${unit.isStrict ? '"use strict";' : ""} ${declarations} var ${STORE_TARGET};\n${body}\n})`;
 }
 
+/** A generator's objects inherit from its `prototype`. */
+function mayInherit(node: Callable["node"]): boolean {
+  return !isClass(node) && node.generator;
+}
+
 export function describeUnit(analysis: Analysis, unit: Callable, positions: Positions): UnitInfo {
   const { node, name } = unit;
   const hasText = name !== undefined && unit.anchor === undefined;
@@ -49,6 +54,8 @@ export function describeUnit(analysis: Analysis, unit: Callable, positions: Posi
     bindings: [...unit.bindings],
     nested: unit.nested.map(({ index }) => index),
     isClass: isClass(node),
+    isDerived: isClass(node) && node.superClass !== null,
+    exposesItself: isClass(node) || unit.self?.isOnlyCalled === false || unit.usesArguments || mayInherit(node),
     usesThis: unit.usesThis,
     hasPrivateMembers:
       isClass(node) &&

@@ -78,7 +78,7 @@ let lastSingleton: Code | undefined;
 
 function writeCall(g: number, fn: AnyFunction, args: unknown[]): void {
   if (lastSingleton?.instance === fn && allWithoutIdentity(args)) {
-    words[g + G.Code] = lastSingleton.link();
+    words[g + G.Code] = lastSingleton.linkCall();
     writeAll(g, Start.Singleton, args);
   } else {
     writeAnyCall(g, fn, args);

@@ -14,6 +14,7 @@ export class Binding {
   readonly address: number = allocate(1);
   readonly label: string;
   readonly read: () => unknown;
+  readonly isOnlyCalled: boolean;
   /** The last walk that came by. */
   visitedIn = 0;
   /** What was published last. */
@@ -21,7 +22,8 @@ export class Binding {
   private edition: Edition | undefined;
   private readonly reference: PackageExport | undefined;
 
-  constructor(label: string, read: () => unknown, reference?: PackageExport) {
+  constructor(label: string, read: () => unknown, reference?: PackageExport, isOnlyCalled = false) {
+    this.isOnlyCalled = isOnlyCalled;
     this.label = label;
     this.read = read;
     this.reference = reference;
@@ -53,6 +55,12 @@ export class Binding {
 
   isCurrent(pass: number): boolean {
     return this.edition !== undefined && this.hasSameValue() && this.edition.isCurrent(pass);
+  }
+
+  /** For a publication that no goroutine depends on: replacing it will not count as a change. */
+  withdraw(): void {
+    this.edition = undefined;
+    this.visitedIn = 0;
   }
 
   publish(pass: number): void {

@@ -11,6 +11,9 @@ import { contact, entangle, touch } from "./contact.ts";
 import { follow } from "./packages.ts";
 import { type Publication, PublicationFlag } from "./publication.ts";
 
+/** A binding's address and label. */
+export type BindingReference = [number, string];
+
 export interface Cell {
   readonly v: unknown;
   /** The same value, for a reader that itself checks what it gets out of a package. */

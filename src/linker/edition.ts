@@ -3,6 +3,7 @@ import { GoError } from "../errors.ts";
 import { onMain } from "../memory/arena.ts";
 import { type Code, PackageExport, Tag } from "../values/code.ts";
 import { encode, type Place, type Publishing, useConstantLocator } from "../values/encode.ts";
+import { describeRefusal, Refusal } from "../values/refusal.ts";
 import { freePayload } from "../values/wire.ts";
 import { findNewConstants, isConstant, looksConstant, noteConstants } from "./constants.ts";
 import { exportOf } from "./packages.ts";
@@ -52,6 +53,7 @@ export class Edition {
           `A goroutine read ${label}, which had no value yet when it was started. Declare it before the go().`,
         );
       }
+      if (value instanceof Refusal) throw describeRefusal(label, [], value);
       if (value instanceof PackageExport && value.isThreadLocal) {
         return Publication.create(
           encode([value.url, value.path], label),

@@ -1,7 +1,6 @@
 /** A private record of published objects, with which main notices that it has changed them since. */
 import { types } from "node:util";
 import { Tag } from "../values/code.ts";
-import { prototypeOf } from "../values/encode.ts";
 import { ownKeys } from "../values/inspection.ts";
 
 function bytesOf(value: ArrayBuffer | Buffer): Buffer {
@@ -10,6 +9,16 @@ function bytesOf(value: ArrayBuffer | Buffer): Buffer {
 
 function fieldsOf(value: object, keys: PropertyKey[]): unknown[] {
   return [...keys, ...keys.map((key) => Reflect.get(value, key))];
+}
+
+/** Runs no getters, which on a prototype would expect an instance. */
+function membersOf(holder: object): unknown[] {
+  const parts: unknown[] = [Object.getPrototypeOf(holder)];
+  for (const key of ownKeys(holder)) {
+    const { value, get, set } = Object.getOwnPropertyDescriptor(holder, key) as PropertyDescriptor;
+    parts.push(key, get ?? value, set);
+  }
+  return parts;
 }
 
 /** One level only: every object that a publication reaches has an entry of its own. */
@@ -22,8 +31,7 @@ function partsOf(value: object): unknown[] | Buffer {
   if (ArrayBuffer.isView(value)) return Buffer.isBuffer(value) && !types.isSharedArrayBuffer(value.buffer) ? value : [];
   if (value instanceof RegExp) return [];
   if (typeof value !== "function") return fieldsOf(value, ownKeys(value));
-  const holders = [value, prototypeOf(value)];
-  return [...Tag.capturesOf(value), ...holders.flatMap((holder) => fieldsOf(holder, Object.keys(holder)))];
+  return [...Tag.capturesOf(value), ...membersOf(value), ...(value.prototype ? membersOf(value.prototype) : [])];
 }
 
 function areSame(before: unknown[] | Buffer, after: unknown[] | Buffer): boolean {

@@ -42,7 +42,7 @@ export class SourceModule implements UnitSource {
   /** For compiled code. `captures` is undefined for a singleton, and null for another function without any. */
   tag(fn: AnyFunction, index: number, captures?: CaptureReader): AnyFunction {
     const unit = this.unit(index);
-    if (captures === undefined) unit.instance = fn;
+    if (captures === undefined) unit.declare(fn);
     Tag.attach(fn, unit, captures);
     return fn;
   }
@@ -86,11 +86,11 @@ export class SourceModule implements UnitSource {
 
   binding(index: number): Binding {
     if (this.bindings[index] === undefined) {
-      const { name, line, source } = this.info.bindings[index];
+      const { name, line, source, isOnlyCalled } = this.info.bindings[index];
       const reference = source && referenceInto(this.resolve(source[0]), source.slice(1));
       this.readers ??= this.compiled.readers();
       const label = `the module-level \`${name}\` (${locate(this.url, line)})`;
-      this.bindings[index] = new Binding(label, this.readers[index], reference);
+      this.bindings[index] = new Binding(label, this.readers[index], reference, isOnlyCalled);
     }
     return this.bindings[index];
   }

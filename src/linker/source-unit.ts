@@ -1,10 +1,11 @@
 /** Main's side of a unit: it knows the live variables, and publishes what the unit reaches when it crosses. */
 import type { UnitInfo } from "../abi.ts";
-import { baseOf, prototypeOf } from "../values/encode.ts";
+import type { AnyFunction } from "../values/code.ts";
 import { Binding } from "./binding.ts";
-import { type Cell, liveCell } from "./cells.ts";
+import { type BindingReference, type Cell, liveCell } from "./cells.ts";
 import { noteLink, refresh } from "./holds.ts";
-import { type BindingReference, type Member, Unit, type UnitDescription } from "./unit.ts";
+import { Members } from "./members.ts";
+import { Unit, type UnitDescription } from "./unit.ts";
 
 export interface UnitSource {
   readonly url: string;
@@ -12,6 +13,8 @@ export interface UnitSource {
   unit(index: number): SourceUnit;
   binding(index: number): Binding;
 }
+
+type Visit = (binding: Binding, pass: number) => void;
 
 let walks = 0;
 
@@ -25,14 +28,23 @@ export class SourceUnit extends Unit {
   private readonly source: UnitSource;
   private readonly index: number;
   private bindings: Binding[] = [];
-  private members: Member[] = [];
-  private membersJson = "[]";
+  private members: Members | undefined;
+  /** The list of a singleton's members, and then their values. */
+  private readonly memberBindings: Binding[] = [];
+  /** Whether a goroutine may have had it as a value. Until then its members, which are slow to check, cannot matter. */
+  private isExposed = false;
   private visitedIn = 0;
 
   constructor(source: UnitSource, index: number) {
     super();
     this.source = source;
     this.index = index;
+  }
+
+  /** For a function that is evaluated only once, straight after that. */
+  declare(instance: AnyFunction): void {
+    this.instance = instance;
+    this.members = new Members(instance);
   }
 
   override get info(): UnitInfo {
@@ -50,59 +62,64 @@ export class SourceUnit extends Unit {
 
   override register(): number {
     if (this.id !== 0) return this.id;
-    const { info, url, source, instance } = this;
+    const { info, url, source, members } = this;
     const description: UnitDescription = { info, url, bindings: {}, nested: {} };
     this.bindings = info.bindings.map((index) => source.binding(index));
     for (const index of info.bindings) description.bindings[index] = referenceTo(source.binding(index));
     for (const index of info.nested) description.nested[index] = source.unit(index).register();
-    if (instance !== undefined) {
-      description.members = this.addBinding(this.label, () => this.listMembers(instance));
-      if (info.isClass) description.base = this.addBinding(`the base class of ${this.label}`, () => baseOf(instance));
+    if (members !== undefined) {
+      const bind = (name: string, read: () => unknown): BindingReference => this.bind(this.memberBindings, name, read);
+      description.members = bind("the members", () => (this.isExposed ? members.list(bind) : undefined));
+      if (info.isClass) description.base = this.bind(this.bindings, "the base class", () => members.declaredBase);
     }
+    this.isExposed ||= info.exposesItself;
     return this.publish(description);
   }
 
-  private addBinding(label: string, read: () => unknown): BindingReference {
-    const binding = new Binding(label, read);
-    this.bindings.push(binding);
+  private bind(list: Binding[], name: string, read: () => unknown): BindingReference {
+    const binding = new Binding(`${name} of ${this.label}`, read);
+    list.push(binding);
     return referenceTo(binding);
   }
 
-  /** Gives each new property of the function, or of its prototype, a binding. The running walk publishes it. */
-  private listMembers(fn: object): string {
-    this.addMembers(fn, false);
-    if (Object.hasOwn(fn, "prototype")) this.addMembers(prototypeOf(fn), true);
-    return this.membersJson;
-  }
-
-  private addMembers(holder: object, onPrototype: boolean): void {
-    for (const key of Object.keys(holder)) {
-      if (this.members.some((member) => member[0] === onPrototype && member[1] === key)) continue;
-      const label = `\`${key}\` of ${this.label}`;
-      this.members.push([onPrototype, key, ...this.addBinding(label, () => Reflect.get(holder, key))]);
-      this.membersJson = JSON.stringify(this.members);
-    }
-  }
-
   /** Visits each binding that this unit reaches, following the functions in their published values. */
-  private walk(visit: (binding: Binding, pass: number) => void): void {
+  private walk(visit: Visit): void {
     const pass = ++walks;
     const pending: SourceUnit[] = [this];
     this.visitedIn = pass;
     for (let unit = pending.pop(); unit !== undefined; unit = pending.pop()) {
-      for (const binding of unit.bindings) {
-        if (binding.visitedIn === pass) continue;
-        binding.visitedIn = pass;
-        visit(binding, pass);
-        for (const next of binding.codes as SourceUnit[]) {
-          if (next.visitedIn !== pass) pending.push(next);
-          next.visitedIn = pass;
-        }
+      SourceUnit.follow(unit.bindings, visit, pass, pending);
+      SourceUnit.follow(unit.memberBindings, visit, pass, pending);
+    }
+  }
+
+  /** `bindings` may grow meanwhile: reading a list of members adds the bindings of the new ones. */
+  private static follow(bindings: Binding[], visit: Visit, pass: number, pending: SourceUnit[]): void {
+    for (const binding of bindings) {
+      if (binding.visitedIn === pass) continue;
+      binding.visitedIn = pass;
+      visit(binding, pass);
+      for (const next of binding.codes as SourceUnit[]) {
+        if (!next.isExposed && !(binding.isOnlyCalled && binding.value === next.instance)) next.expose();
+        if (next.visitedIn !== pass) pending.push(next);
+        next.visitedIn = pass;
       }
     }
   }
 
+  /** A walk that has passed it already must come back for its members. */
+  private expose(): void {
+    this.isExposed = true;
+    this.visitedIn = 0;
+    for (const binding of this.memberBindings) binding.withdraw();
+  }
+
   override link(): number {
+    if (!this.isExposed) this.expose();
+    return this.linkCall();
+  }
+
+  override linkCall(): number {
     this.register();
     this.walk(refresh);
     noteLink(this.alone);

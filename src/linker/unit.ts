@@ -7,9 +7,11 @@ import { words } from "../memory/arena.ts";
 import { MAX_UNITS, Root, UNIT_DIRECTORY } from "../memory/layout.ts";
 import type { AnyFunction, Code } from "../values/code.ts";
 import { decode } from "../values/decode.ts";
-import { encode, prototypeOf } from "../values/encode.ts";
+import { encode } from "../values/encode.ts";
 import { markReadOnly } from "../values/snapshots.ts";
-import { type Cell, cellFor, forgetRepublished } from "./cells.ts";
+import { type BindingReference, type Cell, cellFor, forgetRepublished } from "./cells.ts";
+import { applyMembers } from "./member-copies.ts";
+import type { Member } from "./members.ts";
 
 export type Frame = unknown[];
 /** Continues a frame with the result of what it waited for. */
@@ -18,17 +20,12 @@ export type Resumer = (frame: Frame, value: unknown, threw: boolean) => unknown;
 /** What a unit's text evaluates to. */
 export type UnitFactory = (unit: Unit) => Pick<Unit, "make" | "adopt" | "resume">;
 
-/** A binding's address and label. */
-export type BindingReference = [number, string];
-/** A property of a singleton: whether it is on the prototype, its key, and its binding. */
-export type Member = [boolean, string, ...BindingReference];
-
 export interface UnitDescription {
   info: UnitInfo;
   url: string;
   bindings: Record<number, BindingReference>;
   nested: Record<number, number>;
-  /** For a singleton: bindings that hold the JSON of its members, and the class that it extends. */
+  /** For a singleton: bindings that hold the list of its members, and the class that it extends. */
   members?: BindingReference;
   base?: BindingReference;
 }
@@ -96,6 +93,10 @@ export class Unit implements Code {
     return this.id;
   }
 
+  linkCall(): number {
+    return this.id;
+  }
+
   /** For compiled code. */
   cell(index: number): Cell {
     return cellFor(...(this.description as UnitDescription).bindings[index]);
@@ -137,23 +138,8 @@ export class Unit implements Code {
 
   /** Static fields and the like are module-level data: main ran their initialisers, and they are read on demand. */
   defineMembers(): void {
-    const fn = this.instance as AnyFunction;
     const { members } = this.description as UnitDescription;
-    for (const [onPrototype, key, ...binding] of JSON.parse(
-      cellFor(...(members as BindingReference)).v as string,
-    ) as Member[]) {
-      const cell = cellFor(...binding);
-      const holder = onPrototype ? prototypeOf(fn) : fn;
-      Object.defineProperty(holder, key, {
-        enumerable: true,
-        configurable: true,
-        get: (): unknown => cell.v,
-        set(value: unknown): void {
-          if (this === holder) cell.target = value;
-          else Object.defineProperty(this, key, { value, enumerable: true, writable: true, configurable: true });
-        },
-      });
-    }
+    applyMembers(this.instance as AnyFunction, cellFor(...(members as BindingReference)).v as Member[] | undefined);
   }
 }
 

@@ -14,6 +14,8 @@ export interface Code {
   register(): number;
   /** Also brings up to date the module-level data that it reaches. */
   link(): number;
+  /** The same, for a function that the receiver will only call. */
+  linkCall(): number;
   instantiate(): AnyFunction;
   /** Boxed captures must already be boxes. */
   rebuild(captures: unknown[], base: unknown): AnyFunction;

@@ -296,6 +296,13 @@ class Encoder {
 
   private function(fn: AnyFunction): void {
     const code = Tag.codeOf(fn);
+    if (code === undefined && /^[gs]et /.test(fn.name)) {
+      throw new Refusal(
+        fn,
+        `an accessor (${fn.name}) that was taken out of its object literal or class`,
+        "Declare it in the class that needs it, or define it with Object.defineProperty().",
+      );
+    }
     if (code === undefined) {
       this.exportOrRefuse(
         new Refusal(
@@ -309,7 +316,11 @@ class Encoder {
     if (code.info.problem) throw new Refusal(fn, `${code.label}, which ${code.info.problem}`);
     const alteration = alterationOf(fn);
     if (alteration !== undefined)
-      throw new Refusal(fn, `${code.label}, which ${alteration}`, "Write it as one class declaration.");
+      throw new Refusal(
+        fn,
+        `${code.label}, which ${alteration}`,
+        "Write it as one class declaration, or move it to the top level of its module.",
+      );
     if (code.instance === fn) {
       this.out.word(Wire.Singleton);
       this.out.word(this.idOf(code));

@@ -1,5 +1,6 @@
 /** What an object is made of, and whether a copy of those parts would behave like it. */
-import { type AnyFunction, linker, Tag } from "./code.ts";
+import { Global, type UnitInfo } from "../abi.ts";
+import { type AnyFunction, type Code, linker, Tag } from "./code.ts";
 import { Refusal } from "./refusal.ts";
 import { READ_ONLY } from "./snapshots.ts";
 
@@ -76,7 +77,13 @@ export function instanceRefusal(value: object): Refusal | undefined {
     if (info !== undefined) continue;
     if (Symbol.toStringTag in value && "then" in value)
       return new Refusal(value, "a promise or a Task", "Await it first, or send its result on a channel.");
-    if (type === undefined) return new Refusal(value, "an object that inherits from another object, not from a class");
+    if (type === undefined) {
+      return new Refusal(
+        value,
+        "an object that inherits from another object, not from a class",
+        "Copy its data with { ...object }. If that other object is a function's prototype, set its `constructor`.",
+      );
+    }
     const relation = type === value.constructor ? "" : `, a subclass of ${type.name}`;
     return new Refusal(value, `an instance of ${name}${relation}, which gosched cannot see into`);
   }
@@ -98,31 +105,44 @@ function sourceOf(fn: unknown): string {
   return Function.prototype.toString.call(fn);
 }
 
+/** Whether the member is the one that the text of `fn` declares under `key`. */
+function isDeclared(fn: object, key: PropertyKey, member: unknown): boolean {
+  if (typeof member !== "function" || !sourceOf(fn).includes(sourceOf(member))) return false;
+  return (Tag.codeOf(member)?.info.name ?? key) === key;
+}
+
 /** Enumerable data travels with the function. The rest exists on another thread only if the source declares it. */
-function addedMember(fn: object, holder: object, keys: PropertyKey[]): PropertyKey | undefined {
-  return keys.find((key) => {
+function addedMember(fn: object, holder: object): PropertyKey | undefined {
+  return ownKeys(holder).find((key) => {
+    if (holder === fn ? STANDARD_MEMBERS.has(key) || isTwinKey(key) : key === "constructor") return false;
     const { enumerable, value, get, set } = Object.getOwnPropertyDescriptor(holder, key) as PropertyDescriptor;
-    if (holder === fn ? STANDARD_MEMBERS.has(key) : key === "constructor") return false;
     if (enumerable) return typeof key === "symbol" || (get ?? set) !== undefined;
-    const member: unknown = get ?? set ?? value;
-    return typeof member !== "function" || !sourceOf(fn).includes(sourceOf(member));
+    const parts: unknown[] = (get ?? set) ? [get, set].filter(Boolean) : [value];
+    return parts.some((part) => !isDeclared(fn, key, part));
   });
 }
 
-const unaltered = new WeakSet<object>();
+function isTwinKey(key: PropertyKey): boolean {
+  return key === Reflect.get(globalThis, Global.twinKey);
+}
 
-/** @returns What was done to a function or class after its definition, that rebuilding it from its text would undo. */
+function inheritsAsDeclared(fn: AnyFunction, { isDerived }: UnitInfo): boolean {
+  const base = Object.getPrototypeOf(fn);
+  // Async functions and generators have parents of their own, which are not functions.
+  if (typeof base !== "function") return Symbol.toStringTag in fn;
+  const parent = fn.prototype ? Object.getPrototypeOf(fn.prototype) : Object.prototype;
+  if (base === Function.prototype) return parent === (isDerived ? null : Object.prototype);
+  return isDerived && parent === base.prototype;
+}
+
+/**
+ * Only the changes to a module-level function are tracked and published.
+ * @returns What was done to any other after its definition, that rebuilding it from its text would undo.
+ */
 export function alterationOf(fn: AnyFunction): string | undefined {
-  const prototype: unknown = fn.prototype;
-  if (typeof prototype !== "object" || prototype === null || unaltered.has(fn)) return undefined;
-  // A thread's copy was checked as an original, and shows its members through accessors.
-  if (Object.hasOwn(fn, READ_ONLY)) return undefined;
-  const parent = Object.getPrototypeOf(prototype);
-  const isGenerator = Symbol.toStringTag in fn;
-  if (!Tag.codeOf(fn)?.info.isClass && !isGenerator && parent !== Object.prototype)
-    return "inherits through a prototype that was set by hand";
-  const key = addedMember(fn, fn, Object.getOwnPropertyNames(fn)) ?? addedMember(fn, prototype, ownKeys(prototype));
-  if (key !== undefined) return `had \`${String(key)}\` replaced or defined after its declaration`;
-  unaltered.add(fn);
-  return undefined;
+  const code = Tag.codeOf(fn) as Code;
+  if (code.instance === fn) return undefined;
+  if (!inheritsAsDeclared(fn, code.info)) return "inherits through a prototype that was set by hand";
+  const key = addedMember(fn, fn) ?? (fn.prototype ? addedMember(fn, fn.prototype) : undefined);
+  return key === undefined ? undefined : `had \`${String(key)}\` replaced or defined after its declaration`;
 }
