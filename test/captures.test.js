@@ -336,6 +336,15 @@ Alias.prototype = Point.prototype;
 function Mixed() {}
 Object.setPrototypeOf(Mixed.prototype, { greet() {} });
 function Old() {}
+class Keyed {
+  static [STOP] = 2;
+  [STOP]() {
+    return 1;
+  }
+}
+class Unsteady {
+  [level]() {}
+}
 const waitAt = (gate) => gate.recv();
 waitAt.label = "waits";
 class Timeout extends Error {}
@@ -466,6 +475,11 @@ describe("classes", limit, () => {
     }
   });
 
+  test("a computed key may be a module-level constant, but not a variable", async () => {
+    assert.equal(await go((keyed) => keyed[STOP]() + Keyed[STOP], new Keyed()), 3);
+    await refuses(() => go(() => new Unsteady()), /computed member name that is not a top-level `const`/);
+  });
+
   test("a class with #private members works inside the goroutine that makes its instances", async () => {
     class Stack {
       #items = [];
@@ -591,6 +605,32 @@ describe("modules", { ...limit, concurrency: 2 }, () => {
       "data.json": '{ "n": 9 }',
     });
     assert.deepEqual(lines.slice(0, 6), ["odd", "even", "app", "true,false,4,6,0,9", "2 true", "ERR_GO_UNSUPPORTED"]);
+  });
+
+  test("a package that top-level code has called or changed is refused, however a goroutine gets it", async () => {
+    const lines = await linesOf({
+      "app.js": `import { go } from "gosched";
+        import path from "node:path";
+        import adder, { twice } from "modern";
+        import increment from "classic";
+        const attempt = async (...call) => console.log(await (async () => go(...call))().catch((error) => error.message));
+        const table = { twice };
+        await attempt(() => adder.add(1));
+        adder.base = 20;
+        path.join("a");
+        void increment(1);
+        if (table.absent) increment.negate(1);
+        await attempt(() => adder.add(1));
+        await attempt(twice, 1);
+        await attempt(() => table.twice(1));
+        await attempt(() => increment(path.join("a").length));
+        await import("./other.cjs");
+        await attempt(increment, 1);`,
+      "other.cjs": 'const classic = require("classic"); const { negate } = classic;\nnegate(1);',
+    });
+    assert.deepEqual([lines.length, lines[0], lines[4]], [6, "11", "2"]);
+    for (const line of lines.slice(1, 4)) assert.match(line, /statement at app\.js:8 .*"modern".*move it.*`void/);
+    assert.match(lines[5], /statement at other\.cjs:2 .*"classic"/);
   });
 
   test("an assignment is refused under a goroutine that imports the variable", async () => {

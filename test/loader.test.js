@@ -183,6 +183,19 @@ describe("failures", limit, () => {
     });
   }
 
+  test("decorators are refused with their line and a way out", async () => {
+    for (const text of ["@mark class A {}", "class A { @mark m() {} }", "class A { m(@mark n: number) {} }"]) {
+      const { stderr } = await runProject({ "app.ts": `type Gone = 1;\nconst mark = () => {};\n${text}` }, { timeout });
+      assert.match(stderr, /app\.ts:3 uses a decorator.*tsc or esbuild/);
+    }
+  });
+
+  test("`using` runs, or says which Node it needs", async () => {
+    const { stdout, stderr } = await runProject({ "app.ts": "using none = null;\nconsole.log(none);" }, { timeout });
+    if (Number.parseInt(process.versions.node, 10) >= 24) assert.equal(stdout, "null\n", stderr);
+    else assert.match(stderr, /app\.ts:1 uses `using`.*Node 24/);
+  });
+
   test("stack traces point at the TypeScript line, on main and in a goroutine", async () => {
     const { code, stdout, stderr } = await runProject({
       "app.ts": `import { go } from "gosched";

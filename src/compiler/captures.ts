@@ -3,7 +3,15 @@ import type { Node, Program } from "oxc-parser";
 import { type Analysis, type Callable, type Reference, Variable } from "./model.ts";
 import { ScopeFinder } from "./scopes.ts";
 import { aliasParameters, hoistOutOfBlock } from "./sloppy.ts";
-import { contains, isClass, isFunction, mayNamePackage, propertyName, requiredSpecifier } from "./syntax.ts";
+import {
+  contains,
+  hasUnknownKey,
+  isClass,
+  isFunction,
+  mayNamePackage,
+  propertyName,
+  requiredSpecifier,
+} from "./syntax.ts";
 
 export function analyse(program: Program, source: string, isCommonJs: boolean): Analysis {
   const analysis: Analysis = {
@@ -18,6 +26,7 @@ export function analyse(program: Program, source: string, isCommonJs: boolean): 
     bindings: [],
     bindingAt: new Map(),
     assignmentTargets: new Set(),
+    topLevelEffects: [],
   };
   const { references, sloppyBlockFunctions } = new ScopeFinder(analysis, program);
   for (const callable of sloppyBlockFunctions) hoistOutOfBlock(callable);
@@ -25,7 +34,18 @@ export function analyse(program: Program, source: string, isCommonJs: boolean): 
   for (const reference of references) if (reference.isWrite) noteWrite(analysis, reference);
   const bindingIndexes = new Map<string, number>();
   for (const reference of references) resolve(analysis, reference, bindingIndexes);
+  for (const callable of analysis.callables.values()) checkComputedKeys(analysis, callable);
   return analysis;
+}
+
+/** A class that is rebuilt evaluates its keys again, and they must come out the same. */
+function checkComputedKeys(analysis: Analysis, callable: Callable): void {
+  for (const element of isClass(callable.node) ? callable.node.body.body : []) {
+    if (!("key" in element) || !hasUnknownKey(element)) continue;
+    const variable = analysis.variables.get(element.key);
+    if (!variable?.isModuleLevel || variable.kind !== "const")
+      callable.obstacle = "has a computed member name that is not a top-level `const` of its own file";
+  }
 }
 
 function updateClauseOf(variable: Variable): Node | null | undefined {

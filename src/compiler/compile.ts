@@ -9,6 +9,7 @@ import type { Analysis } from "./model.ts";
 import { mayNamePackage } from "./syntax.ts";
 import { Positions } from "./text.ts";
 import { describeUnit } from "./unit-form.ts";
+import { refuseUnsupportedSyntax } from "./unsupported.ts";
 
 export type Format = "module" | "commonjs";
 
@@ -65,7 +66,9 @@ function withTags(
     const analysis = analyse(program, source, format === "commonjs");
     refuseReservedNames(analysis, path);
     const positions = new Positions(source, map);
-    return positions.finish(new MainPrinter(analysis, program).printModule(describeModule(analysis, positions)));
+    return positions.finish(
+      new MainPrinter(analysis, program, positions).printModule(describeModule(analysis, positions)),
+    );
   } catch (error) {
     if (error instanceof RangeError) return { text: source, mappings: map.mappings };
     throw error;
@@ -81,6 +84,9 @@ export function compile({ text, path, url, format: declared }: Source): Compiled
     sourceType: declared ?? "unambiguous",
     preserveParens: false,
   });
+  const strippedMap = { ...stripped.map, version: 3 } as EncodedSourceMap;
+  const lineAt = (offset: number): number => new Positions(stripped.code, strippedMap).original(offset)[0] + 1;
+  refuseUnsupportedSyntax(parsed.program, stripped.code, path, lineAt);
   failOn(parsed.errors, path);
   const program: Program = {
     ...parsed.program,
@@ -90,7 +96,6 @@ export function compile({ text, path, url, format: declared }: Source): Compiled
   };
   const format = declared ?? (program.sourceType === "module" ? "module" : "commonjs");
 
-  const strippedMap = { ...stripped.map, version: 3 } as EncodedSourceMap;
   const { text: code, mappings } = withTags(program, stripped.code, strippedMap, format, path);
   const map = Buffer.from(JSON.stringify({ version: 3, sources: [url], names: [], mappings })).toString("base64");
   return { code: `${code}\n//# source${"MappingURL"}=data:application/json;base64,${map}\n`, format };

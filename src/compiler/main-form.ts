@@ -5,8 +5,9 @@ import { Guards } from "./guards.ts";
 import type { Analysis, Callable, Variable } from "./model.ts";
 import { Printer } from "./printer.ts";
 import { DEFAULT_EXPORT } from "./scopes.ts";
+import { findSetups } from "./setups.ts";
 import { mayNamePackage, requiredSpecifier } from "./syntax.ts";
-import { at } from "./text.ts";
+import { at, type Positions } from "./text.ts";
 
 /** A hoisted function, because a circular import can call into this module before its first line has run. */
 const SELF = `${PREFIX}self`;
@@ -14,9 +15,13 @@ const SELF = `${PREFIX}self`;
 export class MainPrinter extends Printer {
   private readonly program: Program;
   private readonly guards: Guards;
+  private readonly setups: Map<Node, string>;
+  private readonly positions: Positions;
 
-  constructor(analysis: Analysis, program: Program) {
+  constructor(analysis: Analysis, program: Program, positions: Positions) {
     super(analysis);
+    this.positions = positions;
+    this.setups = findSetups(analysis);
     this.program = program;
     this.guards = new Guards(analysis, program);
   }
@@ -33,6 +38,11 @@ export class MainPrinter extends Printer {
   override print(node: Node): string {
     const target = this.guards.targetFor(node);
     if (target !== undefined) return at(node.start) + target;
+    const setup = this.setups.get(node);
+    if (setup !== undefined) {
+      const line = this.positions.original(node.start)[0] + 1;
+      return `${SELF}().noteSetup(${JSON.stringify(setup)}, ${line}), ${super.print(node)}`;
+    }
     const specifier = this.analysis.isCommonJs ? requiredSpecifier(node) : undefined;
     if (specifier === undefined || !mayNamePackage(specifier)) return super.print(node);
     return `(${SELF}().require(${JSON.stringify(specifier)}, ${super.print(node)}))`;

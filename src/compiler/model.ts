@@ -163,4 +163,6 @@ export interface Analysis {
   bindingAt: Map<Node, number>;
   /** Identifiers that an assignment writes to, as opposed to a declaration. */
   assignmentTargets: Set<Node>;
+  /** The expressions of the expression statements outside all functions. */
+  topLevelEffects: Node[];
 }

@@ -5,7 +5,6 @@ import { type Analysis, Callable, type Reference, Scope, Variable, type Variable
 import {
   type AnyFunctionNode,
   childrenOf,
-  hasUnknownKey,
   isClass,
   isFunction,
   isLoop,
@@ -200,6 +199,9 @@ export class ScopeFinder {
           this.visit(node.body);
         });
         return true;
+      case "ExpressionStatement":
+        if (this.callable === undefined) this.analysis.topLevelEffects.push(node.expression);
+        return false;
       case "LabeledStatement":
         this.visit(node.body);
         return true;
@@ -392,9 +394,7 @@ export class ScopeFinder {
     this.inside(callable, node.id, () => {
       this.visitAll([node.superClass]);
       for (const element of node.body.body) {
-        if (!("key" in element) || !element.computed) continue;
-        this.visit(element.key);
-        if (hasUnknownKey(element)) callable.obstacle = "has a computed member name";
+        if ("key" in element && element.computed) this.visit(element.key);
       }
       this.inBlock(node.body, () => {
         this.addVariable(THIS, "this", this.scope, node);

@@ -40,7 +40,8 @@ function write(file: string, key: string, { code, format }: Compiled): void {
 
 export function compileCached(source: Source): Compiled {
   const file = join(folder, hash("sha256", source.url));
-  const key = hash("sha256", `${COMPILER_VERSION} ${source.format} ${source.text}`);
+  // What the compiler accepts depends on the engine.
+  const key = hash("sha256", `${COMPILER_VERSION} ${process.versions.v8} ${source.format} ${source.text}`);
   let compiled = read(file, key);
   if (compiled === undefined) {
     const compiler: { compile: typeof compile } = createRequire(import.meta.url)("./compiler.js");

@@ -63,6 +63,10 @@ export class Binding {
     this.visitedIn = 0;
   }
 
+  checkModules(): void {
+    this.edition?.checkModules();
+  }
+
   publish(pass: number): void {
     const value = this.readSafely();
     const superseded = this.edition;

@@ -8,6 +8,7 @@ import { freePayload } from "../values/wire.ts";
 import { findNewConstants, isConstant, looksConstant, noteConstants } from "./constants.ts";
 import { exportOf } from "./packages.ts";
 import { copiedConstants, Publication, PublicationFlag } from "./publication.ts";
+import { checkNotSetUp } from "./setups.ts";
 import { Shadow } from "./shadow.ts";
 
 export const UNINITIALISED: unique symbol = Symbol("uninitialised");
@@ -24,12 +25,13 @@ function placeOf(object: object, pass: number): Place | undefined {
 }
 
 function newPublishing(locate: Publishing["locate"]): Publishing {
-  return { locate, objects: [], codes: new Set(), isThreadLocal: false };
+  return { locate, objects: [], codes: new Set(), modules: new Set(), isThreadLocal: false };
 }
 
 export class Edition {
   readonly publication: Publication;
   readonly codes: Code[];
+  private readonly modules: string[];
   /** Of all that the value reaches, wherever that was published. Undefined once this is out of date. */
   private shadow: Shadow | undefined;
   private checkedIn: number;
@@ -41,6 +43,7 @@ export class Edition {
     const whole = newPublishing(() => undefined);
     this.publication = this.publish(value, label, whole, pass);
     this.codes = [...whole.codes];
+    this.modules = [...whole.modules];
     this.shadow = new Shadow(whole.objects);
   }
 
@@ -55,6 +58,7 @@ export class Edition {
       }
       if (value instanceof Refusal) throw describeRefusal(label, [], value);
       if (value instanceof PackageExport && value.isThreadLocal) {
+        whole.modules.add(value.url);
         return Publication.create(
           encode([value.url, value.path], label),
           PublicationFlag.ThreadLocal | PublicationFlag.Import,
@@ -94,6 +98,10 @@ export class Edition {
     return this.shadow !== undefined;
   }
 
+  checkModules(): void {
+    for (const url of this.modules) checkNotSetUp(url);
+  }
+
   retire(): void {
     this.shadow = undefined;
   }
@@ -118,7 +126,9 @@ function publishConstant(value: object, message: number): Place | undefined {
     constantEditions.set(value, edition);
   }
   const place = placeOf(value, pass);
-  if (place !== undefined) for (const code of edition.codes) code.link();
+  if (place === undefined) return undefined;
+  edition.checkModules();
+  for (const code of edition.codes) code.link();
   return place;
 }
 

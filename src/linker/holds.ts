@@ -58,8 +58,7 @@ function refuseChange(verb: string, [reader, binding]: [SourceUnit, Binding]): n
 }
 
 /** For changes that no assignment to a variable shows, such as those inside an object. */
-export function refresh(binding: Binding, pass: number): void {
-  if (binding.isCurrent(pass)) return;
+export function republish(binding: Binding, pass: number): void {
   const found = binding.isReadable ? findReader((other) => other === binding) : undefined;
   if (found !== undefined) refuseChange("has changed", found);
   binding.publish(pass);

@@ -4,7 +4,7 @@
  */
 import type { AnyFunction } from "../values/code.ts";
 import { prototypeOf } from "../values/encode.ts";
-import { ownConstructor } from "../values/inspection.ts";
+import { ownConstructor, ownKeys } from "../values/inspection.ts";
 import { Refusal } from "../values/refusal.ts";
 import type { BindingReference } from "./cells.ts";
 
@@ -57,7 +57,8 @@ class Holder {
     this.fn = fn;
     this.onPrototype = onPrototype;
     this.declaredParent = Object.getPrototypeOf(this.object);
-    for (const key of this.keys()) this.fields.set(key, this.field(key));
+    this.noteNewKeys();
+    for (const key of this.fields.keys()) this.fields.set(key, this.field(key));
     if (onPrototype) owners.set(this.object, fn);
   }
 
@@ -65,9 +66,10 @@ class Holder {
     return this.onPrototype ? prototypeOf(this.fn) : this.fn;
   }
 
-  private keys(): PropertyKey[] {
-    const keys = Reflect.ownKeys(this.object);
-    return this.onPrototype ? keys : keys.filter((key) => !FIXED_KEYS.has(key));
+  private noteNewKeys(): void {
+    for (const key of ownKeys(this.object)) {
+      if (!this.fields.has(key) && (this.onPrototype || !FIXED_KEYS.has(key))) this.fields.set(key, undefined);
+    }
   }
 
   private field(key: PropertyKey): Field {
@@ -81,7 +83,7 @@ class Holder {
   /** @returns Whether the list is different now. A new value for a listed member is its binding's business. */
   update(bind: AddBinding): boolean {
     let hasChanged = this.updateParent(bind);
-    for (const key of this.keys()) if (!this.fields.has(key)) this.fields.set(key, undefined);
+    this.noteNewKeys();
     for (const [key, before] of this.fields) {
       const field = this.field(key);
       if (isSameField(before, field)) continue;

@@ -6,6 +6,7 @@ import { Binding } from "./binding.ts";
 import { noteReaders } from "./constants.ts";
 import { AssignmentGuard } from "./holds.ts";
 import { noteImports, referenceInto } from "./packages.ts";
+import { noteSetup } from "./setups.ts";
 import { SourceUnit, type UnitSource } from "./source-unit.ts";
 import { locate } from "./unit.ts";
 
@@ -27,6 +28,7 @@ export class SourceModule implements UnitSource {
   private readonly bindings: Binding[] = [];
   private readonly resolved = new Map<string, string>();
   private readonly required = new Set<string>();
+  private readonly setUp = new Set<string>();
   private parsed: ModuleInfo | undefined;
   private readers: (() => unknown)[] | undefined;
 
@@ -57,6 +59,21 @@ export class SourceModule implements UnitSource {
     if (!this.required.has(specifier)) noteImports(() => [{ exports, resolve: () => this.resolve(specifier) }]);
     this.required.add(specifier);
     return exports;
+  }
+
+  /** For compiled code, before a top-level statement that calls or assigns through what may be a package. */
+  noteSetup(specifier: string, line: number): void {
+    if (!this.setUp.has(specifier)) noteSetup(() => [locate(this.url, line), this.resolveIfFound(specifier)]);
+    this.setUp.add(specifier);
+  }
+
+  /** The statement may be a `require` of an optional package, inside a `try`. */
+  private resolveIfFound(specifier: string): string {
+    try {
+      return this.resolve(specifier);
+    } catch {
+      return "node:";
+    }
   }
 
   /** For compiled code. */

@@ -3,7 +3,7 @@ import type { UnitInfo } from "../abi.ts";
 import type { AnyFunction } from "../values/code.ts";
 import { Binding } from "./binding.ts";
 import { type BindingReference, type Cell, liveCell } from "./cells.ts";
-import { noteLink, refresh } from "./holds.ts";
+import { noteLink, republish } from "./holds.ts";
 import { Members } from "./members.ts";
 import { Unit, type UnitDescription } from "./unit.ts";
 
@@ -20,6 +20,11 @@ let walks = 0;
 
 function referenceTo(binding: Binding): BindingReference {
   return [binding.address, binding.label];
+}
+
+function refresh(binding: Binding, pass: number): void {
+  if (!binding.isCurrent(pass)) republish(binding, pass);
+  binding.checkModules();
 }
 
 export class SourceUnit extends Unit {

@@ -32,6 +32,13 @@ export function useConstantLocator(chosen: ConstantLocator): void {
   locateConstant = chosen;
 }
 
+/** Throws if the module at `url` would not be the same on another thread. */
+let checkExport: (url: string) => void;
+
+export function useExportCheck(chosen: typeof checkExport): void {
+  checkExport = chosen;
+}
+
 /** For module-level data, which is copied once and must stay true to its original. */
 export interface Publishing {
   /** Where this object has already been published. */
@@ -39,6 +46,8 @@ export interface Publishing {
   /** Filled in by the encoder. After a refusal, the objects that lead to the refused one. */
   objects: object[];
   codes: Set<Code>;
+  /** The URLs of the packages and built-in modules that it refers to. */
+  modules: Set<string>;
   isThreadLocal: boolean;
 }
 
@@ -193,6 +202,8 @@ class Encoder {
   }
 
   private export(reference: PackageExport): void {
+    if (this.publishing) this.publishing.modules.add(reference.url);
+    else checkExport(reference.url);
     this.text(Wire.Export, JSON.stringify([reference.url, reference.path, reference.isThreadLocal]));
     if (this.publishing && reference.isThreadLocal) this.publishing.isThreadLocal = true;
   }
