@@ -85,8 +85,11 @@ export function compile({ text, path, url, format: declared }: Source): Compiled
     preserveParens: false,
   });
   const strippedMap = { ...stripped.map, version: 3 } as EncodedSourceMap;
-  const lineAt = (offset: number): number => new Positions(stripped.code, strippedMap).original(offset)[0] + 1;
-  refuseUnsupportedSyntax(parsed.program, stripped.code, path, lineAt);
+  refuseUnsupportedSyntax(
+    parsed,
+    stripped.code,
+    (offset) => `${path}:${new Positions(stripped.code, strippedMap).original(offset)[0] + 1}`,
+  );
   failOn(parsed.errors, path);
   const program: Program = {
     ...parsed.program,

@@ -1,8 +1,9 @@
 /** Syntax that the parser accepts and Node may not. Lowering it would need a library of helpers at run time. */
-import type { Node, Program } from "oxc-parser";
+import type { Node, ParseResult } from "oxc-parser";
 import { childrenOf } from "./syntax.ts";
 
 const LOWER_FIRST = "compile the file with tsc or esbuild first, for the target ES2022";
+const DECORATOR = `a decorator, which Node cannot run and gosched does not lower. Call it as a function, or ${LOWER_FIRST}`;
 
 function supportsUsing(): boolean {
   try {
@@ -14,8 +15,7 @@ function supportsUsing(): boolean {
 }
 
 function problemWith(node: Node): string | undefined {
-  if (node.type === "Decorator")
-    return `a decorator, which Node cannot run and gosched does not lower. Call it as a function, or ${LOWER_FIRST}`;
+  if (node.type === "Decorator") return DECORATOR;
   if (node.type === "AccessorProperty")
     return `an \`accessor\` field, which Node cannot run. Write a getter and a setter, or ${LOWER_FIRST}`;
   if (node.type === "VariableDeclaration" && node.kind.endsWith("using") && !supportsUsing())
@@ -24,17 +24,19 @@ function problemWith(node: Node): string | undefined {
 }
 
 export function refuseUnsupportedSyntax(
-  program: Program,
+  { program, errors }: ParseResult,
   source: string,
-  path: string,
-  lineAt: (offset: number) => number,
+  locate: (offset: number) => string,
 ): void {
+  // One on a parameter is not even JavaScript, so it is among the errors and not in the tree.
+  const misplaced = errors.find(({ message }) => message.startsWith("Decorators "));
+  if (misplaced) throw new SyntaxError(`${locate(misplaced.labels[0].start)} uses ${DECORATOR}.`);
   // Most files need no walk.
   if (!/@|\b(using|accessor) /.test(source)) return;
   const nodes: Node[] = [program];
   for (const node of nodes) {
     const problem = problemWith(node);
-    if (problem !== undefined) throw new SyntaxError(`${path}:${lineAt(node.start)} uses ${problem}.`);
+    if (problem !== undefined) throw new SyntaxError(`${locate(node.start)} uses ${problem}.`);
     for (const child of childrenOf(node)) nodes.push(child);
   }
 }
