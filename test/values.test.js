@@ -310,3 +310,29 @@ describe("errors", limit, () => {
     }
   });
 });
+
+describe("extremes", limit, () => {
+  test("a detached buffer is refused, and an empty one is not", async () => {
+    const buffer = new ArrayBuffer(8);
+    const values = [buffer, new Uint8Array(buffer), new DataView(buffer), Buffer.from(buffer)];
+    structuredClone(buffer, { transfer: [buffer] });
+    for (const value of values)
+      assert.throws(() => echo({ value }), { code: "ERR_GO_UNSENDABLE", message: /\.value is .* detached/ });
+    assert.deepEqual(await echo(new Uint8Array(0)), new Uint8Array(0));
+  });
+
+  test("a chain of closures crosses up to its limit, and is refused beyond it", async () => {
+    const chain = (length) =>
+      Array.from({ length }).reduce(
+        (inner) => () => inner() + 1,
+        () => 0,
+      );
+    assert.equal((await echo(chain(499)))(), 499);
+    assert.throws(() => echo(chain(20_000)), { code: "ERR_GO_LIMIT", message: /chain of more than 500 closures/ });
+  });
+
+  test("more distinct keys than a receiver remembers", async () => {
+    const record = Object.fromEntries(Array.from({ length: 5000 }, (_, index) => [`k${index}`, index]));
+    assert.deepEqual(await echo(record), record);
+  });
+});

@@ -201,8 +201,8 @@ export class Decoder {
   private keys(): string[] {
     const length = this.input.word();
     if (length !== SAME_KEYS) {
-      this.lastKeys = [];
-      for (let i = 0; i < length; i++) this.lastKeys.push(this.input.string());
+      this.lastKeys = new Array(length);
+      for (let i = 0; i < length; i++) this.lastKeys[i] = this.input.key();
     }
     return this.lastKeys;
   }

@@ -1,5 +1,6 @@
 /** Copies a value into a payload. What cannot cross is refused here, in the sender. */
 import { types } from "node:util";
+import { GoError } from "../errors.ts";
 import { type AnyFunction, type Code, linker, PackageExport, Tag } from "./code.ts";
 import { Handle } from "./handles.ts";
 import {
@@ -13,6 +14,7 @@ import {
   ownConstructor,
   ownKeys,
   refuseAccessors,
+  refuseDetached,
   symbolKeys,
 } from "./inspection.ts";
 import { describeRefusal, keyHolding, Refusal, type Subject } from "./refusal.ts";
@@ -64,6 +66,9 @@ function sameKeys(a: string[], b: string[]): boolean {
   return true;
 }
 
+/** A closure is made from its captures, so both sides recurse through a chain of them, on a stack of limited size. */
+const MAX_CLOSURE_DEPTH = 500;
+
 let encoders = 0;
 
 class Encoder {
@@ -79,6 +84,7 @@ class Encoder {
   private linked: Map<Code, number> | undefined;
   /** By index: the keys that an object's usual contents leave out. */
   private extras: Map<number, PropertyKey[]> | undefined;
+  private closureDepth = 0;
   private lastKeys: string[] = [];
   private readonly publishing: Publishing | undefined;
   private readonly omitted: Map<object, string[]> | undefined;
@@ -216,6 +222,7 @@ class Encoder {
     } else if (prototype === ArrayBuffer.prototype) {
       if (Reflect.get(value, "resizable"))
         throw new Refusal(value, "a resizable ArrayBuffer", "Copy it to a fixed one, with slice().");
+      refuseDetached(value as ArrayBuffer, value);
       this.beginBuiltIn(Wire.ArrayBuffer, value);
       out.bytes(new Uint8Array(value as ArrayBuffer));
     } else if (prototype === Date.prototype) {
@@ -256,6 +263,7 @@ class Encoder {
     const isBuffer = prototype === Buffer.prototype;
     const name = isBuffer ? "Buffer" : (view as Uint8Array)[Symbol.toStringTag];
     if (prototype !== Reflect.get(globalThis, name).prototype) return false;
+    refuseDetached(view.buffer, view);
     // A Buffer's ArrayBuffer is often a pool that holds other people's bytes.
     if (isBuffer && !types.isSharedArrayBuffer(view.buffer)) {
       this.begin(Wire.Buffer, view);
@@ -337,6 +345,13 @@ class Encoder {
       this.out.word(this.idOf(code));
       return;
     }
+    if (++this.closureDepth > MAX_CLOSURE_DEPTH) {
+      throw new GoError(
+        "ERR_GO_LIMIT",
+        `Cannot copy ${code.label} to another thread: it is in a chain of more than ${MAX_CLOSURE_DEPTH} closures ` +
+          "that each capture the next. Keep the functions in an array, and call them in a loop.",
+      );
+    }
     const captures = readCaptures(fn, code);
     const outer = this.current;
     this.begin(Wire.Closure, fn);
@@ -346,6 +361,7 @@ class Encoder {
     for (const [index, capture] of code.info.captures.entries()) if (!capture.boxed) this.value(captures[index]);
     if (code.info.isClass) this.value(baseOf(fn));
     this.current = outer;
+    this.closureDepth--;
   }
 
   private contents(value: object, kind: Wire): void {

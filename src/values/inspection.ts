@@ -61,6 +61,16 @@ export function refuseAccessors(value: object, keys: PropertyKey[]): void {
   );
 }
 
+/** `value` is the buffer, or a view of it. Node 20 has no `detached` to ask. */
+export function refuseDetached(buffer: ArrayBufferLike, value: object): void {
+  if (buffer.byteLength > 0) return;
+  try {
+    new Uint8Array(buffer);
+  } catch {
+    throw new Refusal(value, "backed by a detached ArrayBuffer", "Copy its bytes before it is transferred.");
+  }
+}
+
 export function ownConstructor(prototype: object): AnyFunction | undefined {
   const type: unknown = Object.getOwnPropertyDescriptor(prototype, "constructor")?.value;
   return typeof type === "function" && type.prototype === prototype ? (type as AnyFunction) : undefined;

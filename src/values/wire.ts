@@ -67,6 +67,9 @@ const floatScratch = new Float64Array(1);
 const floatWords = new Int32Array(floatScratch.buffer);
 const unitScratch = Array.from({ length: SHORT_STRING + 1 }, (_, length) => new Array<number>(length).fill(0));
 
+/** By a hash of their text. Its size is a power of two. */
+const recentKeys = new Array<string>(512).fill("");
+
 export class Writer {
   private capacity = 32;
   private block = allocate(this.capacity);
@@ -177,6 +180,22 @@ export class Reader {
     const units = unitScratch[length];
     for (let i = 0; i < length; i++) units[i] = halves[2 * address + i];
     return String.fromCharCode.apply(null, units);
+  }
+
+  /** Messages repeat their keys. A new string costs an allocation, and then a search of V8's table of names. */
+  key(): string {
+    const length = words[this.at];
+    if (length <= 0 || length > SHORT_STRING) return this.string();
+    const start = 2 * (this.at + 1);
+    let hash = 0;
+    for (let i = 0; i < length; i++) hash = (31 * hash + halves[start + i]) & (recentKeys.length - 1);
+    const recent = recentKeys[hash];
+    let isSame = recent.length === length;
+    for (let i = 0; isSame && i < length; i++) isSame = recent.charCodeAt(i) === halves[start + i];
+    if (isSame) this.skip(1 + ((length + 1) >> 1));
+    // V8 hands back the name's own string, which its inline caches recognise.
+    else recentKeys[hash] = Object.keys({ [this.string()]: 0 })[0];
+    return recentKeys[hash];
   }
 
   /** A view of the payload: copy it. */
