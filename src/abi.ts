@@ -61,6 +61,8 @@ export interface UnitInfo {
   /** Indexes of the units nested in it, at any depth. */
   nested: number[];
   isClass: boolean;
+  /** For a class: the methods and accessors whose keys are written out, and whether each is static. */
+  methods: [string, boolean][];
   /** It has an `extends` clause. */
   isDerived: boolean;
   /** Its own code can get hold of it as a value. */

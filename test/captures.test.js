@@ -375,6 +375,8 @@ describe("classes", limit, () => {
     Plain.unit = "mm";
     assert.equal(await go(() => Square.unit), "mm");
     await refuses(() => go(() => Plain.made++), /change .*Plain/);
+    await refuses(() => go(() => (Plain.prototype.extra = identity(1))), /change .*Plain/);
+    await refuses(() => go(() => void Object.assign(Plain.prototype, { extra: 1 })), /change .*Plain/);
   });
 
   test("what cannot be rebuilt is refused when it is used", async () => {
@@ -463,6 +465,7 @@ describe("classes", limit, () => {
       (type) => Object.setPrototypeOf(type.prototype, Plain.prototype),
       (type) => Object.setPrototypeOf(type, Plain),
       (type) => (type[STOP] = 1),
+      (type) => delete type.prototype.one,
       (type) => (type.prototype.one = type.prototype.two),
     ]) {
       class Local {

@@ -26,6 +26,7 @@ import {
   type Link,
   linksOf,
   type NodeOf,
+  propertyName,
   withName,
 } from "./syntax.ts";
 import { at } from "./text.ts";
@@ -286,8 +287,17 @@ export class NativePrinter extends Printer {
     if (node.type === "Super" || this.isFresh(node) || this.mayShortCircuit(node)) return text;
     const variable = this.analysis.variables.get(node);
     const isSimple = variable !== undefined && !variable.isModuleLevel && !this.isInBox(variable);
-    const [first, again] = isSimple ? [text, text] : [`(${STORE_TARGET} = (${text}))`, STORE_TARGET];
+    const value =
+      check === "checkWritable" && propertyName(node) === "prototype" ? this.printWritablePrototype(text) : text;
+    const [first, again] = isSimple ? [text, text] : [`(${STORE_TARGET} = (${value}))`, STORE_TARGET];
     return `(${first}?.[${Global.readOnlyKey}] === undefined ? ${again} : ${RT}.${check}(${again}))`;
+  }
+
+  /** A prototype carries no mark, since every instance would inherit it. Its function stands for it. */
+  private printWritablePrototype(text: string): string {
+    const owner = `${STORE_TARGET}?.constructor`;
+    const check = `${owner}?.prototype === ${STORE_TARGET} && ${STORE_TARGET} && ${RT}.checkWritable(${owner})`;
+    return `(${STORE_TARGET} = (${text}), ${check}, ${STORE_TARGET})`;
   }
 
   private printWithTarget(node: Node, target: Node | null, declares: boolean): string {

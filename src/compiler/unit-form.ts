@@ -1,4 +1,5 @@
 /** The goroutine form of one function or class: text that any thread can evaluate, with no parser or resolver. */
+import type { Class } from "oxc-parser";
 import { PREFIX, type UnitInfo } from "../abi.ts";
 import type { Analysis, Callable } from "./model.ts";
 import { BASE, NativePrinter, RT, STORE_TARGET, UNIT } from "./native-form.ts";
@@ -39,6 +40,14 @@ function mayInherit(node: Callable["node"]): boolean {
   return !isClass(node) && node.generator;
 }
 
+function methodsOf({ body }: Class): [string, boolean][] {
+  return body.body.flatMap((element): [string, boolean][] => {
+    if (element.type !== "MethodDefinition" || element.key.type === "PrivateIdentifier") return [];
+    const key = staticKey(element);
+    return key === undefined ? [] : [[key, element.static]];
+  });
+}
+
 export function describeUnit(analysis: Analysis, unit: Callable, positions: Positions): UnitInfo {
   const { node, name } = unit;
   const hasText = name !== undefined && unit.anchor === undefined;
@@ -54,6 +63,7 @@ export function describeUnit(analysis: Analysis, unit: Callable, positions: Posi
     bindings: [...unit.bindings],
     nested: unit.nested.map(({ index }) => index),
     isClass: isClass(node),
+    methods: isClass(node) ? methodsOf(node) : [],
     isDerived: isClass(node) && node.superClass !== null,
     exposesItself: isClass(node) || unit.self?.isOnlyCalled === false || unit.usesArguments || mayInherit(node),
     usesThis: unit.usesThis,

@@ -84,9 +84,10 @@ class Holder {
   update(bind: AddBinding): boolean {
     let hasChanged = this.updateParent(bind);
     this.noteNewKeys();
-    for (const [key, before] of this.fields) {
-      const field = this.field(key);
-      if (isSameField(before, field)) continue;
+    const { object, fields } = this;
+    for (const key of fields.keys()) {
+      const field = Object.getOwnPropertyDescriptor(object, key);
+      if (isSameField(fields.get(key), field)) continue;
       this.fields.set(key, field);
       const previous = this.members.get(key);
       const member = this.describe(key, field, previous, bind);

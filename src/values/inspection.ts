@@ -153,6 +153,8 @@ export function alterationOf(fn: AnyFunction): string | undefined {
   const code = Tag.codeOf(fn) as Code;
   if (code.instance === fn) return undefined;
   if (!inheritsAsDeclared(fn, code.info)) return "inherits through a prototype that was set by hand";
+  const deleted = code.info.methods.find(([key, isStatic]) => !Object.hasOwn(isStatic ? fn : fn.prototype, key));
+  if (deleted !== undefined) return `had \`${deleted[0]}\` deleted after its declaration`;
   const key = addedMember(fn, fn) ?? (fn.prototype ? addedMember(fn, fn.prototype) : undefined);
   return key === undefined ? undefined : `had \`${String(key)}\` replaced or defined after its declaration`;
 }
