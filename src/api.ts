@@ -1,9 +1,11 @@
 /** The public functions, under their public types. */
-import { maxProcs as maxProcsOf } from "./host/procs.ts";
+import { currentSignal as signalOfCaller } from "./execution/cancellation.ts";
+import { configure as applySettings, maxProcs as maxProcsOf, type Settings } from "./host/procs.ts";
 import { chan as newChan } from "./primitives/channel.ts";
 import { go as spawn } from "./primitives/go.ts";
 import { select as selectAny, trySelect as trySelectAny } from "./primitives/select.ts";
 import { shared as newShared } from "./primitives/shared.ts";
+import { shutdown as shutDown } from "./primitives/shutdown.ts";
 import { stats as readStats } from "./primitives/stats.ts";
 import { after as afterMs, sleep as sleepMs, gosched as yieldNow } from "./primitives/time.ts";
 import type { Case, Cases, Chan, Go, Selected, Stats } from "./types.ts";
@@ -21,13 +23,19 @@ export const trySelect = trySelectAny as <C extends Cases>(cases: C) => Selected
 /** A select case that is ready `ms` after this call. */
 export const after = afterMs as unknown as (ms: number) => Case<void>;
 /** Waits for at least `ms`. */
-export const sleep: (ms: number) => Promise<void> = sleepMs;
+export const sleep: (ms: number, options?: { signal?: AbortSignal }) => Promise<void> = sleepMs;
 /** Lets other goroutines run first. */
 export const gosched: () => Promise<void> = yieldNow;
 /** A zero-filled typed array over shared memory. It and its subarrays are never copied. */
 export const shared: <T>(Type: { new (buffer: SharedArrayBuffer): T; BYTES_PER_ELEMENT: number }, length: number) => T =
   newShared;
-/** Returns the number of Ps. With `n`, before the first goroutine, sets it and returns the previous number. */
+/** Returns the number of Ps. With `n`, changes it and returns the previous number. */
 export const maxProcs: (n?: number) => number = maxProcsOf;
 /** The scheduler's counters. Other threads keep running while they are read. */
 export const stats: () => Stats = readStats;
+/** Aborts when the calling goroutine is cancelled. For `fetch`, `fs` and the like. */
+export const currentSignal: () => AbortSignal = signalOfCaller;
+/** Call it before the first goroutine starts. */
+export const configure: (settings: Settings) => void = applySettings;
+/** Optional. Cancels every goroutine, waits for them, and ends their threads. */
+export const shutdown: (options?: { timeout?: number }) => Promise<void> = shutDown;

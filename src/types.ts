@@ -1,9 +1,25 @@
 /** The public types. */
 
 /** The result of a goroutine. Use it like a promise. */
-export interface Task<T> extends Promise<T> {}
+export interface Task<T> extends Promise<T> {
+  /** Throws `reason`, by default an AbortError, inside the goroutine. The task settles once its `finally` blocks ran. */
+  cancel(reason?: unknown): void;
+}
 
-export type Go = <A extends unknown[], R>(fn: (...args: A) => R, ...args: A) => Task<Awaited<R>>;
+export interface Options {
+  /** Cancels the goroutine with the signal's reason. */
+  signal?: AbortSignal;
+  /** Cancels it with a TimeoutError, this many milliseconds after the call. */
+  timeout?: number;
+}
+
+export type Spawn = <A extends unknown[], R>(fn: (...args: A) => R, ...args: A) => Task<Awaited<R>>;
+
+export interface Go extends Spawn {
+  with(options: Options): Go;
+  /** For a call that waits in the kernel. It starts on a thread of its own, and holds no P until its first `await`. */
+  blocking: Spawn;
+}
 
 declare const outcome: unique symbol;
 
@@ -14,7 +30,7 @@ export interface Case<T> {
 
 export interface Sender<T> {
   /** Sends a copy. Rejects with ERR_GO_CLOSED if the channel is, or becomes, closed. */
-  send(value: T): Promise<void>;
+  send(value: T, options?: { signal?: AbortSignal }): Promise<void>;
   /** Sends only if that needs no wait. Throws ERR_GO_CLOSED if the channel is closed. */
   trySend(value: T): boolean;
   sending(value: T): Case<void>;
@@ -24,8 +40,8 @@ export interface Sender<T> {
 
 /** Leaving a `for await` loop leaves the channel open. */
 export interface Receiver<T> extends AsyncIterable<T> {
-  /** Gives `undefined` once the channel is closed and drained. */
-  recv(): Promise<T | undefined>;
+  /** Gives `undefined` once the channel is closed and drained. An aborted receive consumes nothing. */
+  recv(options?: { signal?: AbortSignal }): Promise<T | undefined>;
   /** For channels that may carry `undefined`. */
   next(): Promise<IteratorResult<T, undefined>>;
   /** How many values are buffered. */
@@ -65,7 +81,7 @@ export interface Stats {
   /** Times a goroutine resumed on another thread. */
   migrations: number;
   preemptions: number;
-  /** Times a P passed from a thread that had to wait, or to one. */
+  /** Times a P was taken from a stuck thread, or passed to or from one that had to wait. */
   handoffs: number;
   bytesCopied: number;
 }

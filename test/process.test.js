@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { root, runNode, runProject } from "./support/process.js";
 
-const IMPORTS = 'import { chan, go, maxProcs, shared, sleep, stats } from "gosched";\n';
+const IMPORTS = 'import { chan, configure, go, maxProcs, shared, shutdown, sleep, stats } from "gosched";\n';
 
 function run(program, options) {
   return runProject({ "app.js": IMPORTS + program }, options);
@@ -45,6 +45,44 @@ test("it is no deadlock while a timer on main can still send", async () => {
   const program = `const later = chan(1); setTimeout(() => later.trySend(7), 300);
     console.log(await go(async () => await later.recv()));`;
   assert.equal(await outputOf(program), "7\n");
+});
+
+test("nor while an AbortSignal can end the wait, after which the process exits", async () => {
+  const program = `await chan().recv({ signal: AbortSignal.timeout(200) }).catch((error) => console.log(error.name));
+    await go.with({ signal: AbortSignal.timeout(200) })(() => chan().recv()).catch((error) => console.log(error.name));`;
+  assert.equal(await outputOf(program), "TimeoutError\nTimeoutError\n");
+});
+
+test("shutdown cancels what is left, runs its cleanup and ends the threads; go starts them again", async () => {
+  const program = `
+    const started = chan(4);
+    const guard = async (name, work) => { try { await started.send(0); await work(); } finally { console.log(name); } };
+    const waits = { parked: () => chan().recv(), asleep: () => sleep(1e6), spinning() { for (;;); }, native: () => new Promise((r) => setTimeout(r, 1e6)) };
+    go(() => { go(async () => { try { await started.send(0); await chan().recv(); } finally { console.log("mobile"); } }); });
+    for (const [name, work] of Object.entries(waits)) go(guard, name, work);
+    for (let i = 0; i < 5; i++) await started.recv();
+    await shutdown();
+    console.log(stats().goroutines, stats().threads, await go(() => "again"));`;
+  const lines = (await outputOf(program)).trim().split("\n");
+  assert.equal(lines.pop(), "0 0 again");
+  assert.deepEqual(lines.sort(), ["asleep", "mobile", "native", "parked", "spinning"]);
+});
+
+test("shutdown gives up after its timeout", async () => {
+  const program = `const inside = chan();
+    go(async () => { try {} finally { await inside.send(0); await chan().recv(); } });
+    await inside.recv();
+    await shutdown({ timeout: 100 }).catch((error) => console.log(error.code));`;
+  assert.equal(await outputOf(program), "ERR_GO_LIMIT\n");
+});
+
+test("configure refuses bad values, unknown names, and a late call", async () => {
+  const program = `for (const options of [{ maxProcs: 0 }, { maxProcs: 4, maxThreads: 4 }, { procs: 2 }, await go(() => ({}))]) {
+      try { configure(options); } catch (error) { console.log(error.message.slice(0, 22)); }
+    }`;
+  const early = program.replace(", await go(() => ({}))", "");
+  assert.equal(await outputOf(early), "maxProcs must be a who\nmaxThreads must be a w\nconfigure() knows maxP\n");
+  assert.equal(await outputOf(program), "Call configure() befor\n".repeat(4));
 });
 
 for (const [title, program] of Object.entries({

@@ -1,34 +1,14 @@
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { describe, test } from "node:test";
-import { root, runProject } from "./support/process.js";
+import { NO_SYSMON, run, unpreempted } from "./support/cases.js";
+import { root } from "./support/process.js";
 import { makeVariant } from "./support/variant.js";
 
-const folder = join(root, "test/programs/scheduler");
-const programs = Object.fromEntries(
-  ["main.js", ...readdirSync(folder)].map((name) => [name, readFileSync(join(folder, name), "utf8")]),
-);
-
-const NO_SYSMON = ["time - seenSince[index] >= ", "false && time - seenSince[index] >= "];
-const NO_TICK_61 = ["(words[p + 33] >>> 0) % GLOBAL_TICK === 0", "false"];
+const NO_TICK_61 = ["% GLOBAL_TICK === 0", "=== -1"];
 const NO_INHERITANCE = ["if (heir !== 0) return heir;", "if (heir !== 0) return beginSlice(), heir;"];
 
-/** A slice can end at any moment on a busy machine, so exact orders are checked with slices that never end. */
-const unpreempted = makeVariant(NO_SYSMON);
 /** A working scheduler never waits this out. */
 const PATIENCE = 20_000;
-
-async function run(procs, gosched, name, ...args) {
-  const { stdout, stderr, code } = await runProject(programs, {
-    gosched,
-    args: [...name.split("."), ...args.map((argument) => JSON.stringify(argument))],
-    env: { GOMAXPROCS: `${procs}` },
-    timeout: 60_000,
-  });
-  assert.equal(code, 0, stderr);
-  return JSON.parse(stdout);
-}
 
 function range(from, to) {
   return Array.from({ length: to - from + 1 }, (_, index) => from + index);
@@ -189,13 +169,11 @@ describe("threads", () => {
     });
   }
 
-  test("300,000 goroutines are alive at once on two threads", async () => {
+  test("300,000 goroutines are alive at once on a few threads", async () => {
     const count = 300_000;
-    assert.deepEqual(await run(2, root, "threads.manyAlive", count), {
-      goroutines: count,
-      threads: 2,
-      sum: (count * (count - 1)) / 2,
-    });
+    const { threads, ...counts } = await run(2, root, "threads.manyAlive", count);
+    assert.deepEqual(counts, { goroutines: count, sum: (count * (count - 1)) / 2 });
+    assert.ok(threads <= 7, `${threads} threads`);
   });
 
   test("idle threads burn no CPU", async () => {

@@ -36,7 +36,10 @@ export const UNIT: string = `${PREFIX}unit`;
 /** A class's factory takes this: the class to extend when rebuilding it, or undefined to evaluate it afresh. */
 export const BASE: string = `${PREFIX}base`;
 export const STORE_TARGET: string = `${PREFIX}target`;
-const SAFEPOINT = `${Global.flag}[0] !== 0 && ${RT}.pause()`;
+/** A negative flag means that the goroutine is cancelled, which only loops heed. */
+export const AT_LOOP: string = `${Global.flag}[0] !== 0`;
+export const AT_ENTRY: string = `${Global.flag}[0] > 0`;
+const OWNER = `${PREFIX}owner`;
 
 export class NativePrinter extends Printer {
   /** The cells and nested units that the printed text uses. */
@@ -44,6 +47,7 @@ export class NativePrinter extends Printer {
   /** Parts of an expression that earlier code has evaluated already. */
   readonly evaluated: Map<Node, string> = new Map();
   protected readonly unit: Callable;
+  private isInAsync = false;
   /** Optional links whose test has been moved to the front of their chain. */
   private readonly tested = new Set<Node>();
 
@@ -113,10 +117,26 @@ export class NativePrinter extends Printer {
 
   protected override printFunctionPart(node: AnyFunctionNode, part: Node): string {
     if (part !== node.body) return this.printTarget(part, true);
-    const prologue = node.async ? [`${RT}.entangle()`] : [];
-    if (needsEntrySafepoint(this.analysis, this.callableOf(node))) prologue.push(SAFEPOINT);
-    if (part.type === "BlockStatement") return this.printBlock(part, `var ${STORE_TARGET};${prologue.join(";")};`);
-    return prologue.length === 0 ? this.print(part) : `(${[...prologue, this.print(part)]})`;
+    const prologue = node.async ? [`${RT}.ownContinuations()`] : [];
+    if (needsEntrySafepoint(this.analysis, this.callableOf(node))) prologue.push(`${AT_ENTRY} && ${RT}.pause()`);
+    if (part.type !== "BlockStatement")
+      return prologue.length === 0 ? this.print(part) : `(${[...prologue, this.print(part)]})`;
+    const wasAsync = this.isInAsync;
+    this.isInAsync = node.async && !node.generator;
+    const text = this.printBlock(part, `var ${STORE_TARGET};${prologue.join(";")};`);
+    this.isInAsync = wasAsync;
+    return text;
+  }
+
+  /** Cancellation spares a `finally`, and waits for one that an async function has yet to reach. */
+  private printTry(node: NodeOf<"TryStatement">): string {
+    const enter = `const ${OWNER} = ${RT}.enterTry();`;
+    const text = this.splice(node, (child) => {
+      if (child !== node.finalizer) return this.print(child);
+      const cleanUp = `${RT}.enterFinally(${OWNER}); try ${this.print(child)} finally { ${RT}.leaveFinally(${OWNER}); }`;
+      return `{ ${this.isInAsync ? "" : enter} ${cleanUp} }`;
+    });
+    return this.isInAsync && node.finalizer ? `{ ${enter} ${text} }` : text;
   }
 
   override print(node: Node): string {
@@ -141,6 +161,8 @@ export class NativePrinter extends Printer {
         return this.printWithTarget(node, "left" in node ? node.left : node.argument, false);
       case "VariableDeclarator":
         return this.printWithTarget(node, node.id, true);
+      case "TryStatement":
+        return this.printTry(node);
       case "CatchClause":
         return this.printWithTarget(node, node.param, true);
       case "UnaryExpression":
@@ -233,7 +255,7 @@ export class NativePrinter extends Printer {
 
   private printLoop(node: NodeOf<"WhileStatement" | "ForOfStatement">): string {
     return this.splice(node, (child) => {
-      if (child === node.body) return `{ ${SAFEPOINT}; ${this.print(child)} }`;
+      if (child === node.body) return `{ ${AT_LOOP} && ${RT}.pause(); ${this.print(child)} }`;
       return "left" in node && child === node.left && child.type !== "VariableDeclaration"
         ? this.printTarget(child, false)
         : this.print(child);

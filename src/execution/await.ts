@@ -12,6 +12,8 @@ import { joining, Task } from "./task.ts";
 interface NativeWait {
   value: unknown;
   threw: boolean;
+  /** The goroutine, for as long as it waits. */
+  waiter: Pinned | undefined;
 }
 
 export const resumption = {
@@ -19,7 +21,10 @@ export const resumption = {
   runNow(_g: number): void {},
 };
 
-function settle(pinned: Pinned, wait: NativeWait, value: unknown, threw: boolean): void {
+function settle(wait: NativeWait, value: unknown, threw: boolean): void {
+  const pinned = wait.waiter;
+  if (pinned === undefined) return;
+  wait.waiter = undefined;
   wait.value = value;
   wait.threw = threw;
   if (pinned.isBound && !pinned.isEntangled && !isData(value)) pinned.isEntangled = true;
@@ -31,10 +36,10 @@ function settle(pinned: Pinned, wait: NativeWait, value: unknown, threw: boolean
 const awaitNatively = defineOperation<NativeWait>(
   true,
   (_g, wait) => {
-    const pinned = runningPinned();
+    wait.waiter = runningPinned();
     Promise.resolve(wait.value).then(
-      (value) => settle(pinned, wait, value, false),
-      (error) => settle(pinned, wait, error, true),
+      (value) => settle(wait, value, false),
+      (error) => settle(wait, error, true),
     );
     words[self + Thread.LoopBusy] = 1;
     running.loopMustTurn = true;
@@ -43,6 +48,14 @@ const awaitNatively = defineOperation<NativeWait>(
   (_g, wait) => {
     if (wait.threw) throw wait.value;
     return wait.value;
+  },
+  {
+    // While native code is in a `try`, it is left to fail by itself, so that its `finally` runs first.
+    withdraw(_g, wait) {
+      if (wait.waiter === undefined || wait.waiter.nativeTries > 0) return false;
+      wait.waiter = undefined;
+      return true;
+    },
   },
 );
 
@@ -73,7 +86,8 @@ function awaitSlowly(awaited: unknown): unknown {
   if (!isFree) awaits.untilUnwinding = AWAITS_BETWEEN_UNWINDINGS;
   const isTask = awaited instanceof Task;
   if (isTask && (!isFree || awaited.isPending)) return suspendFor(joining, awaited);
-  if (!isTask && (!isFree || isThenable(awaited))) return suspendFor(awaitNatively, { value: awaited, threw: false });
+  if (!isTask && (!isFree || isThenable(awaited)))
+    return suspendFor(awaitNatively, { value: awaited, threw: false, waiter: undefined });
   const value = isTask ? awaited.take() : awaited;
   if (awaits.untilUnwinding > 0) return value;
   awaits.untilUnwinding = AWAITS_BETWEEN_UNWINDINGS;

@@ -16,6 +16,15 @@ export class Pinned implements Listener {
   isEntangled = false;
   /** It has ended, or become mobile. */
   hasLeft = false;
+  /** The task that it is parked on. */
+  joining: unknown = undefined;
+  /** Set once it has learnt that it is cancelled. */
+  cancellation: { reason: unknown; wasThrown: boolean } | undefined = undefined;
+  /** Behind `currentSignal`. */
+  controller: AbortController | undefined = undefined;
+  /** Its native async functions: how many `try` statements with a `finally` they are in, and how many of those blocks. */
+  nativeTries = 0;
+  nativeMasks = 0;
   /** Checks to make when it next parks or leaves. */
   whenParked: (() => void)[] | undefined = undefined;
 

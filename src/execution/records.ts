@@ -1,24 +1,28 @@
 /** G records, and the outcomes that travel in them. */
-import { allocate, free } from "../memory/allocator.ts";
+import { allocateIn, freeIn } from "../memory/allocator.ts";
 import { MAIN_THREAD, NO_THREAD, words } from "../memory/arena.ts";
-import { G, type Kind, Outcome } from "../memory/layout.ts";
+import { exchange } from "../memory/atomics.ts";
+import { DEFAULT_REASON, G, type Kind, Outcome, Pool } from "../memory/layout.ts";
 import { NOTICE_LISTENER } from "../scheduler/listeners.ts";
 import { ready } from "../scheduler/ready.ts";
 import { takeSlot, writeSlot } from "../values/slots.ts";
+import { freePayload } from "../values/wire.ts";
 
 export function newRecord(kind: Kind): number {
-  const g = allocate(G.Size);
+  const g = allocateIn(Pool.Goroutines);
+  words[g + G.Link] = 0;
   words[g + G.Kind] = kind;
   words[g + G.Home] = NO_THREAD;
   words[g + G.Frames] = 0;
-  words[g + G.ReportThread] = NO_THREAD;
+  words[g + G.Cancel] = 0;
   words[g + G.ReportTo] = 0;
-  words[g + G.Placed] = 0;
+  words[g + G.Halves] = 0;
   return g;
 }
 
 export function freeRecord(g: number): void {
-  free(g, G.Size);
+  if (words[g + G.Cancel] > DEFAULT_REASON) freePayload(exchange(g + G.Cancel, 0));
+  freeIn(g, Pool.Goroutines);
 }
 
 /** A result that cannot be copied becomes the error that says so. */
@@ -32,7 +36,12 @@ export function writeOutcome(g: number, value: unknown, threw: boolean): void {
   }
 }
 
+export function abortError(): DOMException {
+  return new DOMException("The goroutine was cancelled", "AbortError");
+}
+
 export function readOutcome(g: number): unknown {
+  if (words[g + G.Outcome] === Outcome.Cancelled) throw abortError();
   const value = takeSlot(g + G.Value);
   if (words[g + G.Outcome] === Outcome.Threw) throw value;
   return value;

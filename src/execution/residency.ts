@@ -1,10 +1,10 @@
 /** Learning which functions make residents: goroutines that wait or compute for long while pinned. */
 import { Unit } from "../linker/unit.ts";
-import { thisThread, words } from "../memory/arena.ts";
-import { G } from "../memory/layout.ts";
+import { halves, thisThread, words } from "../memory/arena.ts";
+import { G, GHalf } from "../memory/layout.ts";
 import { countResident, place, unplace } from "../scheduler/placement.ts";
 
-/** In `G.Placed`, after placement's own 1: it has proved to be a resident. */
+/** In `GHalf.Placed`, after placement's own 1: it has proved to be a resident. */
 const RESIDENT = 2;
 /** A worker often waits for its first job while still mobile, so one run that leaves it mobile proves nothing. */
 const FALSE_ALARMS = 16;
@@ -14,22 +14,22 @@ const FALSE_ALARMS = 16;
  * @returns False if it was sent to a less crowded thread.
  */
 export function staysHere(g: number): boolean {
-  return Unit.at(words[g + G.Code]).falseAlarms >= FALSE_ALARMS || words[g + G.Placed] !== 0 || place(g);
+  return Unit.at(words[g + G.Code]).falseAlarms >= FALSE_ALARMS || halves[2 * g + GHalf.Placed] !== 0 || place(g);
 }
 
 export function noteResident(g: number): void {
-  if (words[g + G.Placed] === RESIDENT) return;
-  if (words[g + G.Placed] === 0) countResident(thisThread, g, 1);
-  words[g + G.Placed] = RESIDENT;
+  if (halves[2 * g + GHalf.Placed] === RESIDENT) return;
+  if (halves[2 * g + GHalf.Placed] === 0) countResident(thisThread, g, 1);
+  halves[2 * g + GHalf.Placed] = RESIDENT;
   Unit.at(words[g + G.Code]).falseAlarms = 0;
 }
 
 /** It has ended or become mobile, so it no longer crowds this thread. */
 export function noteDeparture(g: number): void {
-  if (words[g + G.Placed] !== 0) depart(g);
+  if (halves[2 * g + GHalf.Placed] !== 0) depart(g);
 }
 
 function depart(g: number): void {
-  if (words[g + G.Placed] !== RESIDENT) Unit.at(words[g + G.Code]).falseAlarms++;
+  if (halves[2 * g + GHalf.Placed] !== RESIDENT) Unit.at(words[g + G.Code]).falseAlarms++;
   unplace(g);
 }

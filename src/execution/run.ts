@@ -5,23 +5,29 @@
 import { FrameField } from "../abi.ts";
 import { Contact, contact } from "../linker/contact.ts";
 import { catchUpWithMain, type Frame, type Resumer, type Unit } from "../linker/unit.ts";
-import { NO_THREAD, thisThread, words } from "../memory/arena.ts";
+import { halves, NO_THREAD, thisThread, words } from "../memory/arena.ts";
+import { exchange } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
-import { G, Kind, Outcome, P, Thread } from "../memory/layout.ts";
-import { coarseNow, coarseSince } from "../scheduler/clock.ts";
+import { G, GHalf, Kind, MASK_SHIFT, Outcome, Thread } from "../memory/layout.ts";
+import { coarseNow, coarseSince, now } from "../scheduler/clock.ts";
+import { endDetour, habitOf, sendOnDetour, weakenHabit } from "../scheduler/detours.ts";
+import { Flag, forceFlag } from "../scheduler/flag.ts";
 import { ensureProcessor, yieldInPlace } from "../scheduler/hold.ts";
 import { listenerAt } from "../scheduler/listeners.ts";
-import { answerFlag, processor } from "../scheduler/processor.ts";
+import { answerFlag, disown, processor } from "../scheduler/processor.ts";
 import { ready, readyPinned, requeue } from "../scheduler/ready.ts";
-import { endSlice } from "../scheduler/search.ts";
+import { endSlice, lastExpired } from "../scheduler/search.ts";
 import { ownsSomething, peekSlot } from "../values/slots.ts";
 import { awaitValue, isThenable, resumption, unwinding } from "./await.ts";
+import { interrupt, keepLoopsStopping, noticeCancellation, throwIfCancelled } from "./cancellation.ts";
 import { canSpill, freeSlots, respill, restore, slotsInUse, slotsOf, spill } from "./frames.ts";
+import { disownContinuations } from "./owner.ts";
 import { type Pinned, runningPinned } from "./pinned.ts";
 import { deliver, freeRecord, Notice, notifyMain, writeOutcome } from "./records.ts";
 import { noteDeparture, noteResident, staysHere } from "./residency.ts";
-import { defineOperation, type Operation, operations, running, SUSPENDED, takeFrames } from "./running.ts";
-import { callGoroutine } from "./start.ts";
+import { defineOperation, type Operation, operationOf, running, SUSPENDED, takeFrames } from "./running.ts";
+import { continueWithoutLeaving } from "./safepoint.ts";
+import { callGoroutine, dropCall } from "./start.ts";
 import { joining } from "./task.ts";
 
 /** A goroutine that ran for less than this only inherited the end of somebody else's slice. */
@@ -32,27 +38,62 @@ let dispatchedAt = 0;
 const preemption = defineOperation<unknown>(
   false,
   (g) => {
+    if (processor === 0) {
+      requeue(g, false);
+      return true;
+    }
+    const isHog = g === lastExpired || coarseSince(dispatchedAt) >= HOG_MS;
     endSlice();
-    const expired = coarseSince(dispatchedAt) >= HOG_MS;
-    if (expired) requeue(g, true);
+    if (isHog) requeue(g, true);
     else ready(g, false);
     return true;
   },
-  () => undefined,
+  throwIfCancelled,
 );
 
 export function run(g: number): void {
   const pinned = words[g + G.Home] === NO_THREAD ? undefined : (listenerAt(words[g + G.Listener]) as Pinned);
-  if (pinned === undefined && !staysHere(g)) return;
-  words[processor + P.Dispatches]++;
+  const kind: Kind = words[g + G.Kind];
+  if (kind === Kind.Started) {
+    if (pinned !== undefined || staysHere(g)) dispatch(g, pinned);
+  } else if (kind !== Kind.Fresh) {
+    runDetour(g, kind);
+  } else if (habitOf(g) !== 0) {
+    noteDeparture(g);
+    sendOnDetour(g, habitOf(g) > 0 ? Kind.Slow : Kind.Blocker);
+  } else if (staysHere(g)) {
+    dispatch(g, undefined);
+  }
+}
+
+function runDetour(g: number, kind: Kind): void {
+  const code = words[g + G.Code];
+  const start = now();
+  words[self + Thread.OnDetour] = kind;
+  if (kind === Kind.Blocking) forceFlag(thisThread, Flag.Lowered);
+  dispatch(g, undefined);
+  if (processor === 0) disown();
+  words[self + Thread.OnDetour] = 0;
+  endDetour(kind);
+  if (now() - start < HOG_MS) weakenHabit(code);
+}
+
+function dispatch(g: number, pinned: Pinned | undefined): void {
+  words[self + Thread.Progress]++;
+  words[self + Thread.Current] = g;
   dispatchedAt = coarseNow();
   catchUpWithMain();
   running.g = g;
   running.pinned = pinned;
   contact.level = pinned?.isEntangled ? Contact.Entangled : Contact.None;
+  if (words[g + G.Cancel] !== 0 && noticeCancellation(runningPinned())) keepLoopsStopping();
   drive(g, pinned);
   running.g = 0;
   running.pinned = undefined;
+  running.masks = 0;
+  words[self + Thread.Current] = 0;
+  words[self + Thread.Starting] = 0;
+  disownContinuations();
 }
 
 /**
@@ -68,9 +109,13 @@ function caught(error: unknown): unknown {
 
 function start(g: number): unknown {
   words[g + G.Kind] = Kind.Started;
+  words[self + Thread.Starting] = words[g + G.Code] + 1;
   threw = false;
   try {
-    return callGoroutine(g);
+    if (running.pinned === undefined) return callGoroutine(g);
+    // It was cancelled while it was queued.
+    dropCall(g);
+    return throwIfCancelled();
   } catch (error) {
     return caught(error);
   }
@@ -87,8 +132,9 @@ function collect(g: number, operation: Operation, subject: unknown): unknown {
 
 function wakeWith(g: number, pinned: Pinned | undefined): unknown {
   const id = words[g + G.Operation];
+  running.masks = id >> MASK_SHIFT;
   if ((id & 1) === 0 || words[g + G.Outcome] !== Outcome.Value || ownsSomething(g + G.Value)) {
-    return collect(g, operations[id >> 1], pinned?.subject);
+    return collect(g, operationOf(g), pinned?.subject);
   }
   threw = false;
   return peekSlot(g + G.Value);
@@ -119,7 +165,7 @@ function drive(g: number, pinned: Pinned | undefined): void {
   /** The frame that ran last, if the block still holds it just above those. */
   let resumed: Frame | undefined;
   let value: unknown;
-  if (words[g + G.Kind] === Kind.Fresh) {
+  if (words[g + G.Kind] !== Kind.Started) {
     value = start(g);
   } else {
     frame = pinned === undefined ? restore(g) : pinned.frames;
@@ -198,21 +244,30 @@ function settle(g: number, frames: Frame | undefined, operation: Operation, subj
 /** @returns False if it should continue at once. Otherwise another thread may already be running it. */
 function commit(g: number, operation: Operation, subject: unknown): boolean {
   if (running.pinned === undefined) noteDeparture(g);
-  words[g + G.Operation] = operation.id;
+  const pinned = running.pinned;
+  words[g + G.Operation] = operation.id | (running.masks << MASK_SHIFT);
   words[g + G.LastThread] = thisThread;
-  if (operation.commit(g, subject)) return true;
+  if (operation.commit(g, subject)) {
+    if (pinned?.cancellation !== undefined) interrupt(pinned);
+    return true;
+  }
   if (contact.level === Contact.None) return false;
   // Its `await` is where callbacks that it has set up get their turn. It keeps its slice.
   readyPinned(g, true);
   return true;
 }
 
-/** Answers the preemption flag. A goroutine in contact with its thread waits for its next slice in place. */
+/** Answers the flag. A goroutine in contact with its thread waits for its next slice, or for a P, in place. */
 function shouldStepAside(g: number): boolean {
-  if (!answerFlag()) return false;
-  if (contact.level === Contact.None) return true;
-  noteResident(g);
-  yieldInPlace();
+  const isOver = answerFlag();
+  if (!isOver && processor !== 0) return false;
+  if (contact.level === Contact.None && (isOver || words[self + Thread.OnDetour] === 0)) return true;
+  if (isOver) {
+    noteResident(g);
+    yieldInPlace();
+  } else {
+    continueWithoutLeaving();
+  }
   return false;
 }
 
@@ -234,23 +289,39 @@ function pin(g: number, frames: Frame | undefined, operation: Operation, subject
   if (operation !== (joining as Operation)) noteResident(g);
 }
 
+/** Whether its task should reject with the reason, rather than give what the goroutine ended with. */
+function endsCancelled(value: unknown): boolean {
+  const cancellation = running.pinned?.cancellation;
+  // Code with no safepoints is cancelled when it returns. A brief run may hold a message, which must not be lost.
+  if (cancellation === undefined) return !threw && coarseSince(dispatchedAt) >= HOG_MS;
+  return threw
+    ? value === cancellation.reason || (value as Error | undefined)?.name === "AbortError"
+    : cancellation.wasThrown;
+}
+
+function report(g: number, value: unknown, isCancelled: boolean): void {
+  if (isCancelled) words[g + G.Outcome] = Outcome.Cancelled;
+  else writeOutcome(g, value, threw);
+}
+
 function finish(g: number, value: unknown): void {
+  const isCancelled = words[g + G.Cancel] !== 0 && endsCancelled(value);
   if (contact.level !== Contact.None) noteContact();
   running.pinned?.leave();
   running.g = 0;
   noteDeparture(g);
   freeSlots(g);
   words[self + Thread.Finished]++;
-  const thread = words[g + G.ReportThread];
-  const recipient = words[g + G.ReportTo];
-  if (thread !== NO_THREAD) {
-    writeOutcome(g, value, threw);
-    deliver(g, thread, recipient);
-  } else if (recipient !== 0) {
+  // A parent that is cancelled stops waiting, so it has to be claimed.
+  const recipient = words[g + G.ReportTo] < 0 ? exchange(g + G.ReportTo, 0) : words[g + G.ReportTo];
+  if (recipient > 0) {
+    report(g, value, isCancelled);
+    deliver(g, halves[2 * g + GHalf.ReportThread], recipient);
+  } else if (recipient < 0) {
     freeRecord(g);
-    writeOutcome(recipient, value, threw);
-    ready(recipient, true);
-  } else if (threw) {
+    report(-recipient, value, isCancelled);
+    ready(-recipient, true);
+  } else if (threw && !isCancelled) {
     notifyMain(g, Notice.UnhandledRejection, value);
   } else {
     freeRecord(g);

@@ -1,6 +1,8 @@
 /** The goroutine that this thread is running, and how it asks to be suspended. */
 import { FrameField } from "../abi.ts";
 import type { Frame } from "../linker/unit.ts";
+import { words } from "../memory/arena.ts";
+import { G, MASK_SHIFT } from "../memory/layout.ts";
 import type { Pinned } from "./pinned.ts";
 
 /** Something that a goroutine, or a promise, can wait for. */
@@ -16,19 +18,28 @@ export interface Operation<Subject = unknown> {
   commit(g: number, subject: Subject): boolean;
   /** Turns the outcome into a value, or throws. */
   read(g: number, subject: Subject): unknown;
+  /**
+   * For an operation that pins, and that `unpark` does not know: calls it off.
+   * @returns False if it has completed.
+   */
+  withdraw?(g: number, subject: Subject): boolean;
 }
 
 export const SUSPENDED: unique symbol = Symbol("gosched.suspended");
 
-export const operations: Operation[] = [];
+const operations: Operation[] = [];
+
+export function operationOf(g: number): Operation {
+  return operations[(words[g + G.Operation] & ((1 << MASK_SHIFT) - 1)) >> 1];
+}
 
 export function defineOperation<Subject>(
   pins: boolean,
   commit: Operation<Subject>["commit"],
   read: Operation<Subject>["read"],
-  givesValue = false,
+  { givesValue, withdraw }: { givesValue?: boolean } & Pick<Operation<Subject>, "withdraw"> = {},
 ): Operation<Subject> {
-  const operation = { id: 2 * operations.length + (givesValue ? 1 : 0), pins, commit, read };
+  const operation = { id: 2 * operations.length + (givesValue ? 1 : 0), pins, commit, read, withdraw };
   operations.push(operation as Operation);
   return operation;
 }
@@ -41,6 +52,8 @@ class Running {
   /** What it is suspending for. Undefined means that it saw the preemption flag. */
   operation: Operation | undefined = undefined;
   subject: unknown = undefined;
+  /** How many `finally` blocks it is in. Compiled code counts them. */
+  masks = 0;
   /** Set when microtasks or I/O may be waiting for the scheduler loop to return. */
   loopMustTurn = false;
 }

@@ -1,12 +1,14 @@
-/** The safepoint of code that cannot unwind: constructors, generators, callbacks, and native async functions. */
+/** Answering the flag without leaving the thread. */
 import { Contact, contact } from "../linker/contact.ts";
 import { catchUpWithMain } from "../linker/unit.ts";
-import { words } from "../memory/arena.ts";
+import { thisThread, words } from "../memory/arena.ts";
 import { self } from "../memory/counters.ts";
-import { Thread } from "../memory/layout.ts";
+import { Kind, Thread } from "../memory/layout.ts";
 import { coarseNow, coarseSince } from "../scheduler/clock.ts";
+import { Flag, forceFlag } from "../scheduler/flag.ts";
 import { ensureProcessor, yieldInPlace } from "../scheduler/hold.ts";
 import { answerFlag, processor } from "../scheduler/processor.ts";
+import { throwIfCancelled } from "./cancellation.ts";
 import { running } from "./running.ts";
 
 /** A short native call returns to a twin, which can free the thread. It gets this long to do so. */
@@ -15,19 +17,36 @@ const GRACE_MS = 2;
 let gracedFlag = 0;
 let gracedAt = 0;
 
+/** For a thread that has found itself without a P. `go.blocking` needs none. */
+export function continueWithoutLeaving(): void {
+  if (words[self + Thread.OnDetour] === Kind.Blocking) forceFlag(thisThread, Flag.Lowered);
+  else ensureProcessor();
+}
+
+/** For the return from a call that may have blocked. A goroutine on a detour was meant to make such calls without. */
+export function regainProcessor(): void {
+  if (words[self + Thread.Flag] === Flag.NoProcessor && words[self + Thread.OnDetour] === 0) ensureProcessor();
+}
+
+function isInGrace(): boolean {
+  const flag = words[self + Thread.Flag];
+  if ((flag & 1) === 0 || flag < 0 || running.g === 0 || contact.level !== Contact.None) return false;
+  if (flag !== gracedFlag) {
+    gracedFlag = flag;
+    gracedAt = coarseNow();
+  }
+  return coarseSince(gracedAt) < GRACE_MS;
+}
+
+/** The safepoint of code that cannot unwind: constructors, generators, callbacks, and native async functions. */
 export function pause(): void {
-  if (processor === 0) {
+  if (isInGrace()) return;
+  if (answerFlag()) {
+    yieldInPlace();
+  } else if (processor === 0) {
     words[self + Thread.LoopBusy] = 1;
-    ensureProcessor();
-    catchUpWithMain();
-    return;
+    continueWithoutLeaving();
+    if (running.g === 0) catchUpWithMain();
   }
-  if (running.g !== 0 && contact.level === Contact.None) {
-    if (words[self + Thread.Flag] !== gracedFlag) {
-      gracedFlag = words[self + Thread.Flag];
-      gracedAt = coarseNow();
-    }
-    if (coarseSince(gracedAt) < GRACE_MS) return;
-  }
-  if (answerFlag()) yieldInPlace();
+  throwIfCancelled();
 }

@@ -107,6 +107,13 @@ function writeAnyCall(g: number, fn: AnyFunction, args: unknown[]): void {
   words[g + G.Code] = code === undefined ? 0 : code.register();
 }
 
+/** For a goroutine that will never start. */
+export function dropCall(g: number): void {
+  const written = words[g + G.Frames] === 0 ? words[g + G.Case] >> LAYOUT_BITS : 0;
+  for (let i = 0; i < written; i++) clearSlot(g + G.Value + i * SLOT_SIZE);
+  freeSlots(g);
+}
+
 /** Copies the call. @returns A goroutine that is in no queue yet. */
 export function newGoroutine(fn: AnyFunction, args: unknown[]): number {
   const g = newRecord(Kind.Fresh);
@@ -114,9 +121,7 @@ export function newGoroutine(fn: AnyFunction, args: unknown[]): number {
   try {
     writeCall(g, fn, args);
   } catch (error) {
-    const written = words[g + G.Frames] === 0 ? words[g + G.Case] >> LAYOUT_BITS : 0;
-    for (let i = 0; i < written; i++) clearSlot(g + G.Value + i * SLOT_SIZE);
-    freeSlots(g);
+    dropCall(g);
     freeRecord(g);
     throw error;
   }

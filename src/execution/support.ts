@@ -11,9 +11,11 @@ import { Thread } from "../memory/layout.ts";
 import { useLinker } from "../values/code.ts";
 import { checkWritable, READ_ONLY } from "../values/snapshots.ts";
 import { awaitValue } from "./await.ts";
+import { enterFinally, enterTry, leaveFinally } from "./cancellation.ts";
 import { expose, touchGlobal, twinOfImported } from "./foreign.ts";
 import * as iteration from "./iteration.ts";
-import { SUSPENDED, saveFrame } from "./running.ts";
+import { ownContinuations } from "./owner.ts";
+import { running, SUSPENDED, saveFrame } from "./running.ts";
 import { pause } from "./safepoint.ts";
 import { TWIN, tag, twinIn } from "./twins.ts";
 
@@ -28,6 +30,11 @@ const support = {
   awaitValue,
   checkWritable,
   entangle,
+  enterFinally,
+  enterTry,
+  leaveFinally,
+  ownContinuations,
+  running,
   expose,
   importFrom,
   pause,

@@ -4,29 +4,35 @@
  */
 import { entangle } from "../linker/contact.ts";
 import { words } from "../memory/arena.ts";
-import { G } from "../memory/layout.ts";
+import { G, Outcome } from "../memory/layout.ts";
 import { type Listener, removeListener } from "../scheduler/listeners.ts";
 import { readyPinned } from "../scheduler/ready.ts";
-import type { Pinned } from "./pinned.ts";
+import { Canceller } from "./canceller.ts";
+import { type Pinned, runningPinned } from "./pinned.ts";
 import { freeRecord, readOutcome } from "./records.ts";
 import { defineOperation, type Operation } from "./running.ts";
 
-/** A state above these is a pending task's waiting goroutine. */
+/** A state above these is a pending task's goroutine. */
 const FULFILLED = -1;
 const REJECTED = -2;
-const PENDING = 0;
 
-/** A promise that someone has asked for. */
-class Deferred {
-  readonly promise: Promise<unknown>;
-  declare resolve: (value: unknown) => void;
-  declare reject: (error: unknown) => void;
+/** What a pending task needs once somebody does more than await it. */
+class Extras {
+  spawner: Pinned;
+  canceller: Canceller | undefined;
+  deferred: { promise: Promise<unknown>; resolve(value: unknown): void; reject(error: unknown): void } | undefined;
 
-  constructor() {
-    this.promise = new Promise((resolve, reject) => {
-      this.resolve = resolve;
-      this.reject = reject;
-    });
+  constructor(spawner: Pinned) {
+    this.spawner = spawner;
+  }
+
+  promise(): Promise<unknown> {
+    if (this.deferred === undefined) {
+      const deferred = {} as NonNullable<Extras["deferred"]>;
+      deferred.promise = new Promise((resolve, reject) => Object.assign(deferred, { resolve, reject }));
+      this.deferred = deferred;
+    }
+    return this.deferred.promise;
   }
 }
 
@@ -69,16 +75,16 @@ function watch(failure: Failure, spawner: Pinned): void {
 
 export class Task implements Listener {
   declare state: number;
-  /** While pending, the spawner or a Deferred; then the value or a Failure. */
+  /** While pending, the spawner or Extras; then the value or a Failure. */
   declare content: unknown;
 
-  constructor(spawner: Pinned) {
-    this.state = PENDING;
+  constructor(g: number, spawner: Pinned) {
+    this.state = g;
     this.content = spawner;
   }
 
   get isPending(): boolean {
-    return this.state >= PENDING;
+    return this.state > 0;
   }
 
   /** For a settled task. */
@@ -89,29 +95,43 @@ export class Task implements Listener {
   }
 
   wake(g: number, next: boolean): void {
-    const waiter = this.state;
-    const observer = this.content as Pinned | Deferred;
+    const extras = this.content instanceof Extras ? this.content : undefined;
+    const spawner = extras?.spawner ?? (this.content as Pinned);
+    const isJoined = spawner.joining === this;
     removeListener(words[g + G.Listener]);
+    extras?.canceller?.stop();
     try {
       this.content = readOutcome(g);
       this.state = FULFILLED;
-      if (observer instanceof Deferred) observer.resolve(this.content);
-    } catch (error) {
-      this.content = new Failure(error);
+      extras?.deferred?.resolve(this.content);
+    } catch (thrown) {
+      const wasCancelled = words[g + G.Outcome] === Outcome.Cancelled;
+      const failure = new Failure(wasCancelled && extras?.canceller ? extras.canceller.reason : thrown);
+      this.content = failure;
       this.state = REJECTED;
-      if (observer instanceof Deferred) observer.reject(error);
-      else if (waiter === PENDING) watch(this.content as Failure, observer);
+      if (extras?.deferred) extras.deferred.reject(failure.error);
+      else if (!isJoined && !wasCancelled) watch(failure, spawner);
     }
     freeRecord(g);
-    if (waiter !== PENDING) readyPinned(waiter, next);
+    if (!isJoined) return;
+    spawner.joining = undefined;
+    readyPinned(spawner.g, next);
+  }
+
+  /** For a pending task. */
+  get extras(): Extras {
+    if (!(this.content instanceof Extras)) this.content = new Extras(this.content as Pinned);
+    return this.content as Extras;
+  }
+
+  cancel(reason?: unknown): void {
+    if (this.isPending) this.extras.canceller ??= new Canceller(this.state, reason);
   }
 
   private toPromise(): Promise<unknown> {
     entangle();
     if (this.state === FULFILLED) return Promise.resolve(this.content);
-    if (this.state === REJECTED) return (this.content as Failure).publish();
-    if (!(this.content instanceof Deferred)) this.content = new Deferred();
-    return (this.content as Deferred).promise;
+    return this.state === REJECTED ? (this.content as Failure).publish() : this.extras.promise();
   }
 
   // biome-ignore lint/suspicious/noThenProperty: a Task is awaited like a promise
@@ -134,9 +154,19 @@ export class Task implements Listener {
 
 export const joining: Operation<Task> = defineOperation<Task>(
   true,
-  (g, task) => {
-    if (task.isPending) task.state = g;
-    return task.isPending;
+  (_g, task) => {
+    if (!task.isPending) return false;
+    const waiter = runningPinned();
+    if (task.content !== waiter) task.extras.spawner = waiter;
+    waiter.joining = task;
+    return true;
   },
   (_g, task) => task.take(),
+  {
+    withdraw(_g, task) {
+      if (!task.isPending || task.extras.spawner.joining !== task) return false;
+      task.extras.spawner.joining = undefined;
+      return true;
+    },
+  },
 );

@@ -2,8 +2,9 @@
 import { setImmediate } from "node:timers";
 import { workerData } from "node:worker_threads";
 import { installArrayTwins } from "../execution/array-twins.ts";
+import { interruptAt, isCancellation } from "../execution/cancellation.ts";
 import { dropRecentStacks } from "../execution/frames.ts";
-import { Notice, newRecord, notifyMain } from "../execution/records.ts";
+import { freeRecord, Notice, newRecord, notifyMain } from "../execution/records.ts";
 import { run } from "../execution/run.ts";
 import { renewUnwinding, running } from "../execution/running.ts";
 import { installSupport } from "../execution/support.ts";
@@ -14,12 +15,15 @@ import { self } from "../memory/counters.ts";
 import { G, Kind, Root, Thread } from "../memory/layout.ts";
 import { coarseNow } from "../scheduler/clock.ts";
 import { findWork, finishBooting, goToSleep, markDrained, TRY_AGAIN, wakeUp } from "../scheduler/idle.ts";
+import { NOTICE_LISTENER, setListener } from "../scheduler/listeners.ts";
 import { disown, redeemTicket } from "../scheduler/processor.ts";
 import { isSleeping } from "../scheduler/threads.ts";
 import { collectIfAsked } from "./collection.ts";
 import { keepAlive } from "./keep-alive.ts";
 import { writeDirectly } from "./output.ts";
 import { rehearseSlots } from "./rehearsal.ts";
+import { retireIfClosing, retireWhenIdle } from "./retirement.ts";
+import { publishKernelId } from "./thread-probe.ts";
 
 function schedule(): void {
   wakeUp();
@@ -43,6 +47,7 @@ function schedule(): void {
 
 function sleep(): void {
   goToSleep();
+  retireIfClosing();
   const state = load(self + Thread.State);
   const woken = isSleeping(state) ? waitAsync(self + Thread.State, state) : undefined;
   if (woken === undefined) setImmediate(schedule);
@@ -55,9 +60,17 @@ function onLoopEmpty(): void {
   keepAlive(true);
   if (reportUndecided()) setImmediate(keepAlive, false);
   else markDrained();
+  retireWhenIdle();
+}
+
+function onInterruptRequest(notice: number): void {
+  const listener = words[notice + G.Case];
+  freeRecord(notice);
+  interruptAt(listener);
 }
 
 function forward(notice: Notice, value: unknown): void {
+  if (isCancellation(value)) return;
   notifyMain(newRecord(Kind.Started), notice, value);
 }
 
@@ -75,6 +88,8 @@ export function runMachine(): void {
     forward(Notice.Exit, code);
     for (;;) wait(Root.Still, 0);
   };
+  setListener(NOTICE_LISTENER, { wake: onInterruptRequest });
+  publishKernelId();
   disown();
   finishBooting();
   setImmediate(schedule);

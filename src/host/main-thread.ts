@@ -1,27 +1,30 @@
 /** Main's part: it starts the runtime, receives results, and keeps the process alive while there is activity. */
-import { setImmediate } from "node:timers";
-import { GoError } from "../errors.ts";
-import { Promised, unsettled } from "../execution/promises.ts";
+import { setImmediate, setTimeout } from "node:timers";
+import { unsettled } from "../execution/promises.ts";
 import { freeRecord, Notice } from "../execution/records.ts";
 import { MONITOR_THREAD, words } from "../memory/arena.ts";
 import { load, store, waitAsync } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
 import { G, Root, Thread } from "../memory/layout.ts";
 import { now } from "../scheduler/clock.ts";
-import { allListeners, NOTICE_LISTENER, setListener } from "../scheduler/listeners.ts";
+import { NOTICE_LISTENER, setListener } from "../scheduler/listeners.ts";
+import { requestMachine } from "../scheduler/machines.ts";
 import { deliverMail } from "../scheduler/ready.ts";
+import { resize } from "../scheduler/resize.ts";
 import { openQueue } from "../scheduler/shared-queues.ts";
-import { hasMail, hooks, requestMachine, ThreadState } from "../scheduler/threads.ts";
+import { hasMail, hooks, ThreadState } from "../scheduler/threads.ts";
 import { idleProcessors } from "../scheduler/wakeup.ts";
 import { takeSlot } from "../values/slots.ts";
 import { keepBuffersOnMain } from "./buffer-keepers.ts";
 import { collectIfAsked } from "./collection.ts";
 import { keepAlive } from "./keep-alive.ts";
-import { cores, procsSetting } from "./procs.ts";
+import { cores, procsSetting, threadLimit } from "./procs.ts";
 import { startRequestedMachines, startThread } from "./workers.ts";
 
 /** While results come this close together, main polls between loop turns, which is quicker than being woken. */
 const POLL_MS = 0.1;
+
+const RESCUE_CHECK_MS = 100;
 
 let lastMailAt = 0;
 let isMailFrequent = false;
@@ -71,45 +74,47 @@ function onNotice(g: number): void {
   }
 }
 
-/**
- * Nothing can run any more. A task that nobody awaits is no deadlock, and only rejecting its promise can tell. An
- * operation cannot be rejected, since it would still take a later message, so it is reported here.
- */
-function reportDeadlock(): void {
-  const waiting = allListeners().filter((listener) => listener instanceof Promised);
-  const error = new GoError(
-    "ERR_GO_DEADLOCK",
-    "Main is waiting for a goroutine or a channel, but every goroutine is parked and nothing can wake one. " +
-      "Look for a channel that is never closed, or a send that nobody receives.",
-  );
-  if (waiting.every(({ isTask }) => isTask)) {
-    for (const task of waiting) task.failAwaiters(error);
-  } else {
-    console.error(`${error.name} [${error.code}]: ${error.message}`);
+/** Something outside may yet end the wait: an AbortSignal, or a listener for a signal of the process. */
+function mayBeRescued(): boolean {
+  return unsettled.abortable > 0 || process.eventNames().some((name) => String(name).startsWith("SIG"));
+}
+
+function onBeforeExit(): void {
+  const hasStarted = words[Root.Procs] !== 0;
+  if (hasStarted && (load(self + Thread.State) !== ThreadState.Asleep || load(Root.Activity) > 0)) {
+    keepAlive(true);
+  } else if (unsettled.awaited > 0 && mayBeRescued()) {
+    setTimeout(() => {}, RESCUE_CHECK_MS);
+  } else if (unsettled.awaited > 0) {
+    const cause =
+      "Main is waiting for a goroutine or a channel, but every goroutine is parked and nothing can wake one.";
+    console.error(
+      `GoError [ERR_GO_DEADLOCK]: ${cause} Look for a channel that is never closed, or a send that nobody receives.`,
+    );
     process.exit(1);
   }
 }
 
-function onBeforeExit(): void {
-  if (load(self + Thread.State) !== ThreadState.Asleep || load(Root.Activity) > 0) keepAlive(true);
-  else if (unsettled.count > 0) reportDeadlock();
+/** Main can wait on a channel before any goroutine exists. */
+export function watchForDeadlock(): void {
+  process.on("beforeExit", onBeforeExit);
 }
 
 export function startRuntime(): void {
   const procs = procsSetting();
-  words[Root.Procs] = procs;
-  store(Root.Idleness, procs);
-  openQueue(Root.GlobalQueue);
-  openQueue(Root.ExpiredQueue);
+  words[Root.MaxMachines] = threadLimit(procs);
+  for (const queue of [Root.GlobalQueue, Root.ExpiredQueue, Root.BlockingQueue, Root.SlowQueue] as const)
+    openQueue(queue);
+  resize(procs);
   setListener(NOTICE_LISTENER, { wake: onNotice });
   hooks.workFromMain = (): void => {
     keepAlive(true);
-    startRequestedMachines();
+    // Spares come in bursts, which are the monitor's to start.
+    if (words[Root.Machines] <= words[Root.Procs]) startRequestedMachines();
   };
   // The first result waits for this M, so it starts ahead of the monitor.
   requestMachine(1);
   hooks.workFromMain();
   keepBuffersOnMain(startThread(MONITOR_THREAD));
-  process.on("beforeExit", onBeforeExit);
   sleep();
 }

@@ -1,37 +1,76 @@
-/** How many Ps there are. */
-import { availableParallelism } from "node:os";
+/** How many Ps and threads there may be. */
+import { availableParallelism, totalmem } from "node:os";
+import type { ResourceLimits } from "node:worker_threads";
 import { badArgument } from "../arguments.ts";
 import { GoError } from "../errors.ts";
-import { words } from "../memory/arena.ts";
-import { MAX_PROCS, Root } from "../memory/layout.ts";
+import { onMain, words } from "../memory/arena.ts";
+import { MAX_PROCS, MAX_THREADS, Root } from "../memory/layout.ts";
+import { resize } from "../scheduler/resize.ts";
+import { hooks } from "../scheduler/threads.ts";
+
+export interface Settings {
+  /** How many goroutines run at once. */
+  maxProcs?: number;
+  /** How many threads may run goroutines, blocked ones included. */
+  maxThreads?: number;
+  /** For each of those threads. */
+  resourceLimits?: ResourceLimits;
+}
+
+/** A thread takes about 8 MB, and all of them together may have half of the memory. */
+const BYTES_PER_THREAD = 16e6;
 
 export const cores: number = availableParallelism();
+export const settings: Settings = {};
 
-let chosen: number | undefined;
-
-function checked(name: string, procs: number, given: unknown): number {
-  if (Number.isInteger(procs) && procs >= 1 && procs <= MAX_PROCS) return procs;
-  throw badArgument(`${name} must be a whole number from 1 to ${MAX_PROCS}`, given);
+function checked(name: string, value: number, least: number, most: number, given: unknown = value): number {
+  if (Number.isInteger(value) && value >= least && value <= most) return value;
+  throw badArgument(`${name} must be a whole number from ${least} to ${most}`, given);
 }
 
 export function procsSetting(): number {
+  if (words[Root.Procs] !== 0) return words[Root.Procs];
   const variable = process.env.GOMAXPROCS;
   return (
-    words[Root.Procs] ||
-    chosen ||
-    (variable ? checked("GOMAXPROCS", Number(variable), variable) : Math.min(cores, MAX_PROCS))
+    settings.maxProcs ??
+    (variable ? checked("GOMAXPROCS", Number(variable), 1, MAX_PROCS, variable) : Math.min(cores, MAX_PROCS))
   );
 }
 
+/** There is always room for one spare, or a blocking call could never start. */
+export function threadLimit(procs: number): number {
+  const memory = Math.min(process.constrainedMemory() || totalmem(), totalmem());
+  return Math.max(settings.maxThreads ?? Math.min(Math.floor(memory / BYTES_PER_THREAD), MAX_THREADS), procs + 1);
+}
+
 export function maxProcs(procs?: number): number {
-  const previous = procsSetting();
-  if (procs === undefined || checked("maxProcs(n)", procs, procs) === previous) return previous;
+  if (procs === undefined) return procsSetting();
+  checked("maxProcs(n)", procs, 1, MAX_PROCS);
+  if (words[Root.Procs] === 0) {
+    const previous = procsSetting();
+    settings.maxProcs = procs;
+    return previous;
+  }
+  words[Root.MaxMachines] = Math.max(words[Root.MaxMachines], procs + 1);
+  const previous = resize(procs);
+  if (onMain) hooks.workFromMain();
+  return previous;
+}
+
+export function configure(options: Settings): void {
+  if (typeof options !== "object" || options === null) throw badArgument("configure() takes an object", options);
   if (words[Root.Procs] !== 0) {
     throw new GoError(
-      "ERR_GO_UNSUPPORTED",
-      "The number of Ps cannot change yet once goroutines run. Call maxProcs(n) before the first go().",
+      "ERR_GO_ARGUMENT",
+      "Call configure() before the first go(). To change the number of Ps later, use maxProcs(n).",
     );
   }
-  chosen = procs;
-  return previous;
+  const { maxProcs: procs, maxThreads, resourceLimits, ...unknown } = options;
+  if (Object.keys(unknown).length > 0)
+    throw badArgument("configure() knows maxProcs, maxThreads and resourceLimits", unknown);
+  if (procs !== undefined) checked("maxProcs", procs, 1, MAX_PROCS);
+  if (maxThreads !== undefined)
+    settings.maxThreads = checked("maxThreads", maxThreads, (procs ?? procsSetting()) + 1, MAX_THREADS);
+  settings.maxProcs = procs ?? settings.maxProcs;
+  settings.resourceLimits = resourceLimits ?? settings.resourceLimits;
 }

@@ -1,10 +1,11 @@
 /** Starting threads. Only main and the monitor do, because a worker dies with its parent. */
 import { writeSync } from "node:fs";
-import { inspect } from "node:util";
-import { SHARE_ENV, Worker } from "node:worker_threads";
+import { inspect, parseArgs } from "node:util";
+import { SHARE_ENV, Worker, workerData } from "node:worker_threads";
 import { GoError } from "../errors.ts";
-import { arena, onMain, runtimeId, type ThreadData } from "../memory/arena.ts";
-import { claimMachineToStart } from "../scheduler/threads.ts";
+import { arena, MONITOR_THREAD, onMain, runtimeId, type ThreadData } from "../memory/arena.ts";
+import { claimMachineToStart, vacate } from "../scheduler/machines.ts";
+import { settings } from "./procs.ts";
 
 /** Twins have larger frames than plain functions, and must recurse at least as deep as main can. */
 const STACK_MB = 8;
@@ -20,20 +21,35 @@ function die(cause: unknown): void {
   process.exit(1);
 }
 
+/** What every thread takes over from main. */
+function inheritance(): Pick<ThreadData, "argv" | "conditions" | "resourceLimits"> {
+  if (!onMain) return workerData;
+  const { values } = parseArgs({
+    args: process.execArgv,
+    options: { conditions: { type: "string", short: "C", multiple: true } },
+    strict: false,
+  });
+  const conditions = [values.conditions ?? []].flat().map((condition) => `--conditions=${condition}`);
+  return { argv: process.argv, conditions, resourceLimits: settings.resourceLimits };
+}
+
 export function startThread(thread: number): Worker {
-  const workerData: ThreadData = { goschedArena: arena, thread, runtimeId, argv: process.argv };
+  const data: ThreadData = { ...inheritance(), goschedArena: arena, thread, runtimeId };
   const worker = new Worker(new URL(import.meta.url), {
-    workerData,
+    workerData: data,
     // Code arrives compiled, so the hooks would only slow the start.
-    execArgv: [],
+    execArgv: data.conditions,
     env: SHARE_ENV,
     // Not piping them keeps the process's own descriptors blocking.
     stdout: true,
     stderr: true,
     trackUnmanagedFds: false,
-    resourceLimits: { stackSizeMb: STACK_MB },
+    resourceLimits: { stackSizeMb: STACK_MB, ...(thread === MONITOR_THREAD ? {} : data.resourceLimits) },
   });
   worker.on("error", die).unref();
+  worker.on("exit", (code) => {
+    if (!vacate(thread)) die(new Error(`It exited with code ${code}.`));
+  });
   return worker;
 }
 

@@ -5,8 +5,9 @@
  * A free block's first word links it within its batch; the second word of a batch's first block links batches.
  */
 import { GoError } from "../errors.ts";
-import { words } from "./arena.ts";
-import { HEAP_START, Root } from "./layout.ts";
+import { arena, words } from "./arena.ts";
+import { self } from "./counters.ts";
+import { G, GOROUTINE_PAGES, HEAP_START, Pool, Root, Thread, Wait } from "./layout.ts";
 import { lock, unlock } from "./lock.ts";
 import { notePressure } from "./pressure.ts";
 
@@ -16,9 +17,19 @@ export const MAX_BLOCK_WORDS = 2 ** 28;
 const ORDINARY_LIMIT = words.length - (words.length >> 4);
 let limit = ORDINARY_LIMIT;
 
-const current = new Int32Array(32);
-const currentLength = new Int32Array(32);
-const spare = new Int32Array(32);
+const CLASSES = 32;
+
+function cacheRow(row: number): Int32Array {
+  return new Int32Array(arena, 4 * (self + Thread.FreeBlocks + row * CLASSES), CLASSES);
+}
+
+const current = cacheRow(0);
+const currentLength = cacheRow(1);
+const spare = cacheRow(2);
+
+/** The two classes that are too small to use stand for the pools. */
+const SIZES = Int32Array.from(current, (_, sizeClass) => [G.Size, Wait.Size][sizeClass] ?? 1 << sizeClass);
+const BATCH_LENGTHS = SIZES.map((size) => Math.max((1 << BATCH_CLASS) / size, 1));
 
 function classOf(size: number): number {
   return 32 - Math.clz32((size - 1) | 3);
@@ -29,17 +40,24 @@ export function blockSize(size: number): number {
   return 1 << classOf(size);
 }
 
-function batchLength(sizeClass: number): number {
-  return sizeClass < BATCH_CLASS ? 1 << (BATCH_CLASS - sizeClass) : 1;
-}
-
 /** `size` is at most MAX_BLOCK_WORDS. Never call this under a channel's lock: it can throw. */
 export function allocate(size: number): number {
-  const sizeClass = classOf(size);
+  return allocateIn(classOf(size));
+}
+
+export function allocateIn(sizeClass: Pool | number): number {
   const block = current[sizeClass] || refill(sizeClass);
   current[sizeClass] = words[block];
   currentLength[sizeClass]--;
   return block;
+}
+
+/** Every G record there has been, free ones too. */
+export function* goroutineRecords(): Generator<number> {
+  for (let page = HEAP_START; page < HEAP_START + words[Root.HeapTop]; page += 1 << BATCH_CLASS) {
+    if (words[GOROUTINE_PAGES + (page >> BATCH_CLASS)] === 0) continue;
+    for (let i = 0; i < BATCH_LENGTHS[Pool.Goroutines]; i++) yield page + i * G.Size;
+  }
 }
 
 /** For run queues, which cannot refuse a goroutine. Each takes a sixteenth of what its record does. */
@@ -51,8 +69,11 @@ export function allocateFromReserve(size: number): number {
 }
 
 export function free(block: number, size: number): void {
-  const sizeClass = classOf(size);
-  if (sizeClass >= BATCH_CLASS || currentLength[sizeClass] === 1 << (BATCH_CLASS - sizeClass)) {
+  freeIn(block, classOf(size));
+}
+
+export function freeIn(block: number, sizeClass: Pool | number): void {
+  if (sizeClass >= BATCH_CLASS || currentLength[sizeClass] === BATCH_LENGTHS[sizeClass]) {
     freeSlowly(block, sizeClass);
     return;
   }
@@ -83,7 +104,7 @@ function returnBatch(batch: number, sizeClass: number): void {
 function refill(sizeClass: number): number {
   const batch = spare[sizeClass] || takeBatch(sizeClass) || carveBatch(sizeClass);
   spare[sizeClass] = 0;
-  currentLength[sizeClass] = batchLength(sizeClass);
+  currentLength[sizeClass] = BATCH_LENGTHS[sizeClass];
   return batch;
 }
 
@@ -97,8 +118,8 @@ function takeBatch(sizeClass: number): number {
 }
 
 function carveBatch(sizeClass: number): number {
-  const size = 1 << sizeClass;
-  const total = size * batchLength(sizeClass);
+  const size = SIZES[sizeClass];
+  const total = size * BATCH_LENGTHS[sizeClass];
   lock(Root.HeapLock);
   const batch = HEAP_START + words[Root.HeapTop];
   const fits = batch + total <= limit;
@@ -112,6 +133,7 @@ function carveBatch(sizeClass: number): number {
         "Start fewer goroutines at once, use smaller channel buffers, or keep large data in shared() arrays.",
     );
   }
+  if (sizeClass === Pool.Goroutines) words[GOROUTINE_PAGES + (batch >> BATCH_CLASS)] = 1;
   const last = batch + total - size;
   for (let block = batch; block < last; block += size) words[block] = block + size;
   words[last] = 0;

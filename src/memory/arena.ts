@@ -1,4 +1,4 @@
-import { workerData } from "node:worker_threads";
+import { type ResourceLimits, workerData } from "node:worker_threads";
 
 /** What a thread of ours is started with. */
 export interface ThreadData {
@@ -7,6 +7,9 @@ export interface ThreadData {
   /** Names this runtime's broadcast channel. */
   runtimeId: string;
   argv: string[];
+  /** Node's flags that decide which file a package name means. */
+  conditions: string[];
+  resourceLimits: ResourceLimits | undefined;
 }
 
 export const NO_THREAD = 0;

@@ -5,7 +5,7 @@
 
 export const MAX_PROCS = 256;
 export const MAX_THREADS = 1024;
-export const MAX_UNITS = 2 ** 21;
+export const MAX_UNITS = 2 ** 20;
 export const RING_SIZE = 256;
 
 /** Process-wide words, at fixed addresses. */
@@ -21,16 +21,30 @@ export const enum Root {
   Idleness = 96,
   /** How many things keep the process alive: undrained Ms, and the timer heap. Anyone, atomically. */
   Activity = 112,
-  /** Ms asked for, started, and running. Anyone, atomically. */
-  MachinesRequested = 113,
-  MachinesStarted = 114,
-  MachinesBooted = 115,
-  /** Ms that wait for a P in the middle of a goroutine. Those Ms, atomically. */
-  MachinesHeld = 116,
+  /** Ms that exist or are on their way; those of them not yet started; and not yet running. Anyone, atomically. */
+  Machines = 113,
+  MachinesToStart = 114,
+  MachinesBooting = 115,
+  /** One past the highest thread number ever used. Anyone, atomically. */
+  MachinesEnd = 116,
   /** Set while the monitor has stopped ticking because every P is idle. The monitor. */
   MonitorResting = 117,
-  /** Read on every dispatch, so the rest of this line changes rarely. Main, before any thread starts. */
+  /** Ms that are waiting in the kernel, and so cost no CPU. The monitor. */
+  MachinesBlocked = 118,
+  /** Main, before any thread starts. */
+  MaxMachines = 119,
+  /** Goroutines on a detour: all of them, and those that compute. Their Ms, atomically. */
+  Detours = 120,
+  SlowDetours = 121,
+  /** How many may compute beyond Procs, and whether Ms with pinned goroutines must take detours too. The monitor. */
+  ExtraSlowDetours = 122,
+  DetoursAnywhere = 123,
+  /** Set by main during a shutdown. */
+  Closing = 124,
+  /** Read on every dispatch, so the rest of this line changes rarely. Guarded by ResizeLock. */
   Procs = 128,
+  /** The most Ps there have been. A retired one can still be handed a `runnext`, so searches go this far. */
+  MostProcs = 133,
   /** Coarse milliseconds. The monitor. */
   Clock = 129,
   /** Set by the monitor, cleared by the M that fires the timers. */
@@ -54,6 +68,12 @@ export const enum Root {
   KeeperReady = 163,
   /** A word that never changes, to nap on. */
   Still = 164,
+  ResizeLock = 165,
+  /** While it is held, no channel is destroyed. */
+  ChannelLifeLock = 176,
+  /** Goroutines that start on a spare thread: those that block, and those that compute with no safepoints. */
+  BlockingQueue = 192,
+  SlowQueue = 208,
   Processors = 1024,
 }
 
@@ -75,14 +95,15 @@ export const enum P {
   RunNext = 32,
   /** Slices begun. The owner. */
   Tick = 33,
-  /** Goroutines dispatched, inherited slices too. The owner. */
-  Dispatches = 34,
   /** Times it was taken from idle, which restarts the slice without a tick. The owner. */
   Tenures = 35,
   /** Set from the end of a slice by preemption until the next dispatch. The owner. */
   WasCut = 36,
-  /** The coarse time of that preemption. The owner. */
-  LastCut = 37,
+  /** The last tick that ran expired work, and the coarse time when such work last began or ended. The owner. */
+  ExpiredTick = 37,
+  ExpiredAt = 38,
+  /** Milliseconds that fresh work has had beyond expired work, up to one slice. The owner. */
+  Debt = 39,
   /** The owner, while it has claimed Control. */
   Ring = 256,
   Size = 512,
@@ -96,10 +117,23 @@ export const enum Thread {
   State = 16,
   /** A stack of G records for this thread. Anyone pushes; the thread takes all. */
   Inbox = 17,
+  /** The same, for mobile goroutines that were placed here. The monitor may take these back. */
+  Arrivals = 19,
   /** 0, WANTED, or the P that another M has granted. Both, atomically. */
   Want = 18,
-  /** The rest, up to Residents, is written by the thread alone. Runnable goroutines that only it can run. */
-  OwnRunnable = 32,
+  /** The rest, up to Residents, is written by the thread alone. Its id in the kernel, or 0. */
+  KernelId = 96,
+  /** Advances at each dispatch, answered flag and turn of its event loop. */
+  Progress = 97,
+  /** The goroutine that it is running, or 0. */
+  Current = 98,
+  /** One more than that goroutine's unit, until its first suspension; else 0. */
+  Starting = 99,
+  /** The Kind of the detour that it is on, or 0. */
+  OnDetour = 101,
+  /** Runnable goroutines that only it can run. */
+  OwnExpired = 100,
+  OwnFresh = 32,
   /** Non-zero while its event loop may have something to do. */
   LoopBusy = 33,
   Spawned = 34,
@@ -117,9 +151,11 @@ export const enum Thread {
   Residents = 48,
   ResidentsByCode = 64,
   /** Two G-shaped records with which the thread queues for a P. */
-  FreshTicket = 96,
-  ExpiredTicket = 112,
-  Size = 128,
+  FreshTicket = 112,
+  ExpiredTicket = 128,
+  /** The allocator's cache. It outlives the thread, for the next one with this number. */
+  FreeBlocks = 144,
+  Size = 256,
 }
 export const RESIDENT_BUCKETS = 32;
 
@@ -128,6 +164,7 @@ export const RESIDENT_BUCKETS = 32;
  * the queue that holds it, or the waker that took its wait node. Only the owner writes, except to Claim.
  */
 export const enum G {
+  /** The next record in a list. While it is parked: minus its wait node, or the complement of the child it awaits. */
   Link = 0,
   Kind = 1,
   /** The only thread that can resume it, or 0 if any can. */
@@ -137,7 +174,7 @@ export const enum G {
   /** A slot: what it is woken with. Until it starts, this and the next four words are three slots of arguments. */
   Value = 4,
   Outcome = 6,
-  /** The operation that it waits on. */
+  /** The operation that it waits on, and above MASK_SHIFT, how many `finally` blocks it is in. */
   Operation = 7,
   /** Wakers of a select race to set this. For a ticket: whether it is queued. */
   Claim = 8,
@@ -145,29 +182,52 @@ export const enum G {
   LastThread = 9,
   /** The select case that won. Until it starts, the shape of its arguments. */
   Case = 10,
-  /** Who gets the result: a thread and its listener, or thread 0 and a parked goroutine. */
-  ReportThread = 11,
+  /** 0, or once it is cancelled, a payload with the reason or DEFAULT_REASON. Whoever holds its task, atomically. */
+  Cancel = 11,
+  /** Who gets the result: a listener on the report thread, or minus a parked goroutine, or nobody. */
   ReportTo = 12,
   /** The unit that it started in. */
   Code = 13,
   /** Its block of spilled frames, or of more than three arguments. */
   Frames = 14,
-  /** Whether an M has already chosen its thread and counted it there. */
-  Placed = 15,
+  /** Two halves: see GHalf. */
+  Halves = 15,
   Size = 16,
 }
 
+/** Indexes into `halves`, from twice the record's address. */
+export const enum GHalf {
+  /** Whether an M has already chosen its thread and counted it there. */
+  Placed = 30,
+  ReportThread = 31,
+}
+
+export const MASK_SHIFT = 8;
+export const DEFAULT_REASON = 1;
+
 export const enum Kind {
   Fresh,
+  /** Not started either, but on a detour: its function is known to compute with no safepoints, or to block. */
+  Slow,
+  Blocker,
+  /** From `go.blocking`. */
+  Blocking,
   Started,
   /** Stands in a run queue for an M that needs a P. */
   Ticket,
+}
+
+/** Blocks that never change their type, so that a canceller may read one that has been freed. */
+export const enum Pool {
+  Goroutines,
+  Waits,
 }
 
 export const enum Outcome {
   Value,
   Threw,
   Closed,
+  Cancelled,
 }
 
 /** One wait of one G on a channel or a timer. Guarded by the lock of the queue that holds it. */
@@ -214,6 +274,10 @@ export const enum Channel {
 export const THREADS: number = Root.Processors + MAX_PROCS * P.Size;
 /** For each unit id, the payload that describes it. Main, before the id is used. */
 export const UNIT_DIRECTORY: number = THREADS + (MAX_THREADS + 8) * Thread.Size;
+/** For each unit id: above 0 if its goroutines start by computing opaquely, below if by blocking. Anyone. */
+export const UNIT_HABITS: number = UNIT_DIRECTORY + MAX_UNITS;
+/** For each batch-sized page of the arena, whether it holds G records. Whoever carves it. */
+export const GOROUTINE_PAGES: number = UNIT_HABITS + MAX_UNITS;
 export const HEAP_START: number = 2 ** 22;
 
 export function processorAt(index: number): number {

@@ -4,12 +4,14 @@
  *
  * `offer` and `take` need the channel's lock. Call `wakePartner` after releasing it.
  */
+
+import { orphanWaiters } from "../execution/unpark.ts";
 import { free, MAX_BLOCK_WORDS } from "../memory/allocator.ts";
 import { words } from "../memory/arena.ts";
 import { Channel, G, HandleKind, NOT_A_CASE, Outcome, Wait } from "../memory/layout.ts";
 import { lock, unlock } from "../memory/lock.ts";
 import { ready } from "../scheduler/ready.ts";
-import { takeWaiter } from "../scheduler/wait-list.ts";
+import { freeWait, takeWaiter } from "../scheduler/wait-list.ts";
 import { newRecord } from "../values/handles.ts";
 import { clearSlot, emptySlot, moveSlot, SLOT_SIZE } from "../values/slots.ts";
 
@@ -36,8 +38,8 @@ function bufferSlot(channel: number, position: number): number {
   return channel + Channel.Buffer + (index < capacity ? index : index - capacity) * SLOT_SIZE;
 }
 
-/** Goroutines still parked on it can never be woken, and leak as they do in Go. */
 export function destroyChannel(channel: number): void {
+  orphanWaiters(channel);
   for (let position = 0; position < words[channel + Channel.Length]; position++)
     clearSlot(bufferSlot(channel, position));
   free(channel, sizeFor(words[channel + Channel.Capacity]));
@@ -47,7 +49,7 @@ export function destroyChannel(channel: number): void {
 function complete(node: number, outcome: Outcome): number {
   const g = words[node + Wait.Owner];
   words[g + G.Outcome] = outcome;
-  if (words[node + Wait.Case] === NOT_A_CASE) free(node, Wait.Size);
+  if (words[node + Wait.Case] === NOT_A_CASE) freeWait(node);
   return g;
 }
 

@@ -3,16 +3,16 @@ import { Use } from "../abi.ts";
 import { checkCount } from "../arguments.ts";
 import { GoError } from "../errors.ts";
 import { END, STEP } from "../execution/iteration.ts";
-import { perform } from "../execution/promises.ts";
+import { perform, type WaitOptions } from "../execution/promises.ts";
 import { defineOperation, type Operation, suspendFor } from "../execution/running.ts";
 import { giveTwin } from "../execution/twins.ts";
 import { Contact, contact } from "../linker/contact.ts";
-import { allocate, free } from "../memory/allocator.ts";
+import { allocate } from "../memory/allocator.ts";
 import { words } from "../memory/arena.ts";
 import { load } from "../memory/atomics.ts";
 import { Channel, G, HandleKind, NOT_A_CASE, Outcome, Wait } from "../memory/layout.ts";
 import { lock, unlock } from "../memory/lock.ts";
-import { enlist, newWait } from "../scheduler/wait-list.ts";
+import { enlist, freeWait, newWait } from "../scheduler/wait-list.ts";
 import { defineHandleType, Handle, track } from "../values/handles.ts";
 import { clearSlot, emptySlot, moveSlot, SLOT_SIZE, takeSlot, writeSlot } from "../values/slots.ts";
 import {
@@ -65,7 +65,7 @@ function finishOrWait(
   wakePartner();
   words[g + G.Outcome] = outcome;
   clearSlot(node + Wait.Value);
-  free(node, Wait.Size);
+  freeWait(node);
   return false;
 }
 
@@ -97,8 +97,8 @@ function asResult(value: unknown): IteratorResult<unknown, undefined> {
   return value === END ? { value: undefined, done: true } : { value, done: false };
 }
 
-const receiving = defineOperation(false, commitReceive, (g) => received(g, undefined), true);
-const stepping = defineOperation(false, commitReceive, (g) => received(g, END), true);
+const receiving = defineOperation(false, commitReceive, (g) => received(g, undefined), { givesValue: true });
+const stepping = defineOperation(false, commitReceive, (g) => received(g, END), { givesValue: true });
 const iterating = defineOperation(false, commitReceive, (g) => asResult(received(g, END)));
 
 /** A goroutine that has contact with its thread always suspends, so that its callbacks get their turn. */
@@ -135,11 +135,15 @@ export class Chan extends Handle {
     return words[this.address + Channel.Capacity];
   }
 
-  send(value: unknown): Promise<void> {
-    return perform(sending, () => {
-      writeSlot(scratch, value, SENT_VALUE);
-      return this;
-    });
+  send(value: unknown, options?: WaitOptions): Promise<void> {
+    return perform(
+      sending,
+      () => {
+        writeSlot(scratch, value, SENT_VALUE);
+        return this;
+      },
+      options,
+    );
   }
 
   trySend(value: unknown): boolean {
@@ -153,8 +157,8 @@ export class Chan extends Handle {
     return new SendCase(this, value);
   }
 
-  recv(): Promise<unknown> {
-    return perform(receiving, () => this);
+  recv(options?: WaitOptions): Promise<unknown> {
+    return perform(receiving, () => this, options);
   }
 
   next(): Promise<IteratorResult<unknown, undefined>> {
@@ -175,16 +179,16 @@ export class Chan extends Handle {
   }
 }
 
-giveTwin(Chan.prototype.send, (use: Use, channel: Chan, value: unknown): unknown => {
-  if (use !== Use.Awaited) return channel.send(value);
+giveTwin(Chan.prototype.send, (use: Use, channel: Chan, value: unknown, options?: WaitOptions): unknown => {
+  if (use !== Use.Awaited || options !== undefined) return channel.send(value, options);
   const { address } = channel;
   writeSlot(scratch, value, SENT_VALUE);
   if (contact.level === Contact.None && looksSendable(address) && offerScratch(address)) return undefined;
   return suspendFor(sending, channel);
 });
 
-giveTwin(Chan.prototype.recv, (use: Use, channel: Chan): unknown =>
-  use === Use.Awaited ? receive(channel, receiving) : channel.recv(),
+giveTwin(Chan.prototype.recv, (use: Use, channel: Chan, options?: WaitOptions): unknown =>
+  use === Use.Awaited && options === undefined ? receive(channel, receiving) : channel.recv(options),
 );
 
 giveTwin(Chan.prototype.next, (use: Use, channel: Chan): unknown => {

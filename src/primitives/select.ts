@@ -8,14 +8,14 @@ import { perform } from "../execution/promises.ts";
 import { freeRecord, newRecord } from "../execution/records.ts";
 import { defineOperation, running, suspendFor } from "../execution/running.ts";
 import { giveTwin } from "../execution/twins.ts";
-import { free } from "../memory/allocator.ts";
 import { words } from "../memory/arena.ts";
+import { compareAndSet } from "../memory/atomics.ts";
 import { Channel, G, Kind, Outcome, Wait } from "../memory/layout.ts";
 import { lock, unlock } from "../memory/lock.ts";
 import { now } from "../scheduler/clock.ts";
 import { ready } from "../scheduler/ready.ts";
 import { startTimer, stopTimer } from "../scheduler/timers.ts";
-import { claimOwner, delist, enlist, newWait } from "../scheduler/wait-list.ts";
+import { claimOwner, delist, enlist, freeWait, newWait } from "../scheduler/wait-list.ts";
 import { clearSlot, emptySlot, takeSlot, writeSlot } from "../values/slots.ts";
 import { Chan, closedError, SENT_VALUE, SendCase } from "./channel.ts";
 import { BLOCKED, offer, take, wakePartner } from "./channel-record.ts";
@@ -145,14 +145,22 @@ class Selection {
       unlock(channel + Channel.Lock);
     }
     if (this.stopNativeTimer !== undefined) this.stopNativeTimer();
-    else if (this.timer !== undefined) stopTimer(this.timer.node);
+    else if (this.timer !== undefined) stopTimer(this.timer.node, words[this.timer.node + Wait.Owner]);
   }
 
   discard(): void {
     for (const { source, node } of this.arms) {
       if (source instanceof SendCase) clearSlot(node + Wait.Value);
-      free(node, Wait.Size);
+      freeWait(node);
     }
+  }
+
+  /** Races the wakers like one of them. */
+  callOff(g: number): boolean {
+    if (!this.isWaiting || !compareAndSet(g + G.Claim, 0, 1)) return false;
+    this.withdraw();
+    this.discard();
+    return true;
   }
 
   finish(g: number): Selected {
@@ -169,6 +177,7 @@ const selecting = defineOperation<Selection>(
   true,
   (g, selection) => !selection.begin(g, true),
   (g, selection) => selection.finish(g),
+  { withdraw: (g, selection) => selection.callOff(g) },
 );
 
 export function select(cases: Cases): Promise<Selected> {

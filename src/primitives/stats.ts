@@ -1,11 +1,11 @@
 import { procsSetting } from "../host/procs.ts";
-import { FIRST_MACHINE, floats, MAIN_THREAD, words } from "../memory/arena.ts";
+import { floats, MAIN_THREAD, words } from "../memory/arena.ts";
 import { load } from "../memory/atomics.ts";
 import type { Total } from "../memory/counters.ts";
 import { P, processorAt, Root, Thread, threadRecord } from "../memory/layout.ts";
+import { machinesEnd } from "../scheduler/machines.ts";
 import { ringLength } from "../scheduler/ring.ts";
 import { lengthOf } from "../scheduler/shared-queues.ts";
-import { machinesEnd } from "../scheduler/threads.ts";
 import type { Stats } from "../types.ts";
 
 function sum(read: (record: number) => number): number {
@@ -31,9 +31,16 @@ export function stats(): Stats {
   const finished = gauge(Thread.Finished);
   return {
     goroutines: (gauge(Thread.Spawned) - finished) | 0,
-    runnable: local + globalQueue + lengthOf(Root.ExpiredQueue) + gauge(Thread.OwnRunnable),
+    runnable:
+      local +
+      globalQueue +
+      lengthOf(Root.ExpiredQueue) +
+      lengthOf(Root.BlockingQueue) +
+      lengthOf(Root.SlowQueue) +
+      gauge(Thread.OwnFresh) +
+      gauge(Thread.OwnExpired),
     pinned: gauge(Thread.Pinned),
-    threads: machinesEnd() - FIRST_MACHINE,
+    threads: load(Root.Machines),
     globalQueue,
     localQueues,
     steals: total(Thread.Steals),

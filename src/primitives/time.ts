@@ -1,10 +1,11 @@
 /** `sleep`, `after` and `gosched`. Callers outside a goroutine use Node's timers, which need no threads. */
-import { clearTimeout, setImmediate, setTimeout } from "node:timers";
+import { clearImmediate, clearTimeout, setImmediate, setTimeout } from "node:timers";
 import { Use } from "../abi.ts";
 import { checkDuration } from "../arguments.ts";
+import { throwIfCancelled } from "../execution/cancellation.ts";
+import { abortableWait, type WaitOptions } from "../execution/promises.ts";
 import { defineOperation, suspendFor } from "../execution/running.ts";
 import { giveTwin } from "../execution/twins.ts";
-import { entangle } from "../linker/contact.ts";
 import { NOT_A_CASE } from "../memory/layout.ts";
 import { now } from "../scheduler/clock.ts";
 import { requeue } from "../scheduler/ready.ts";
@@ -36,20 +37,23 @@ const sleeping = defineOperation<number>(
     startTimer(newWait(g, NOT_A_CASE), deadline);
     return true;
   },
-  () => undefined,
+  throwIfCancelled,
 );
 
-export function sleep(ms: number): Promise<void> {
-  entangle();
-  return new Promise((resolve) => {
+export function sleep(ms: number, options?: WaitOptions): Promise<void> {
+  return abortableWait<void>(options, (resolve) => {
     const deadline = deadlineIn("sleep()", ms);
-    if (ms <= 0) setImmediate(resolve);
-    else callAt(deadline, resolve);
+    const immediate = ms <= 0 ? setImmediate(() => resolve()) : undefined;
+    const stop = immediate ? (): void => clearImmediate(immediate) : callAt(deadline, resolve);
+    return () => {
+      stop();
+      return true;
+    };
   });
 }
 
-giveTwin(sleep, (use: Use, _self: unknown, ms: number): unknown =>
-  use === Use.Awaited ? suspendFor(sleeping, deadlineIn("sleep()", ms)) : sleep(ms),
+giveTwin(sleep, (use: Use, _self: unknown, ms: number, options?: WaitOptions): unknown =>
+  use === Use.Awaited && options === undefined ? suspendFor(sleeping, deadlineIn("sleep()", ms)) : sleep(ms, options),
 );
 
 /** A select case that becomes ready at a fixed time. */
@@ -71,7 +75,7 @@ const yielding = defineOperation<undefined>(
     requeue(g, false);
     return true;
   },
-  () => undefined,
+  throwIfCancelled,
 );
 
 export function gosched(): Promise<void> {

@@ -4,7 +4,9 @@ import { add, compareAndSet, exchange, load, store, wait } from "../memory/atomi
 import { self } from "../memory/counters.ts";
 import { Root, Thread } from "../memory/layout.ts";
 import { now } from "./clock.ts";
-import { arrivals, hasOwnWork, pinnedFresh, pinnedNext } from "./own-queue.ts";
+import { mayTakeDetour, takeDetour } from "./detours.ts";
+import { hasOwnWork } from "./own-queue.ts";
+import { hasArrivals } from "./placement.ts";
 import { acquireProcessor, processor, queueForProcessor, releaseProcessor, WANTED } from "./processor.ts";
 import { deliverMail } from "./ready.ts";
 import { nextRunnable } from "./search.ts";
@@ -47,7 +49,7 @@ export function stopSpinning(): void {
 }
 
 function hasDirectWork(): boolean {
-  return hasMail() || lengthOf(Root.GlobalQueue) !== 0;
+  return hasMail() || hasArrivals() || lengthOf(Root.GlobalQueue) !== 0;
 }
 
 /** @returns A goroutine or a ticket, TRY_AGAIN, or 0 if this M should sleep. */
@@ -55,7 +57,7 @@ export function findWork(): number {
   if (processor === 0) {
     if (hasMail()) deliverMail();
     const needsOne = spinning || hasOwnWork() || load(self + Thread.Want) !== 0;
-    if (!needsOne || !acquireProcessor()) return 0;
+    if (!needsOne || !acquireProcessor()) return spinning || hasOwnWork() ? 0 : takeDetour();
   }
   const g = nextRunnable() || spin();
   if (spinning && g > 0) stopSpinning();
@@ -68,19 +70,20 @@ function spin(): number {
   if (!spinning) {
     for (let look = 0; look < QUICK_LOOKS && !hasDirectWork(); look++);
     const g = nextRunnable();
-    if (g !== 0 || !startSpinning()) return g;
+    if (g !== 0 || processor === 0 || !startSpinning()) return g;
   }
   let time = now();
   const end = patient ? time + SPIN_MS : time;
   do {
-    const g = nextRunnable() || steal(time);
-    if (g !== 0) return g;
+    const g = nextRunnable() || (processor && steal(time));
+    if (g !== 0 || processor === 0) return g;
     if (sawRunNext) napsLeft = NAPS;
     const nextSteal = Math.min(time + STEAL_INTERVAL_MS, end);
     while (time < nextSteal && !hasDirectWork()) time = now();
   } while (time < end);
   napsLeft = Math.max(napsLeft - 1, 0);
-  if (napsLeft === 0) return nextRunnable();
+  // A callback could keep us from coming back to the spin.
+  if (napsLeft === 0 || words[self + Thread.LoopBusy] !== 0) return nextRunnable();
   // Goroutines that wake each other would summon us again at once. Stay counted as spinning, but off the core.
   wait(Root.Still, 0, NAP_MS);
   return TRY_AGAIN;
@@ -92,11 +95,11 @@ export function goToSleep(): void {
   if (processor !== 0) releaseProcessor();
   if (spinning) stopSpinning();
   else recheck();
-  if (hasOwnWork() && load(self + Thread.Want) === 0) {
-    const hasFresh = !(pinnedNext.isEmpty && pinnedFresh.isEmpty && arrivals.isEmpty);
+  if ((load(self + Thread.Arrivals) !== 0 || hasOwnWork()) && load(self + Thread.Want) === 0) {
+    const hasFresh = words[self + Thread.OwnFresh] !== 0 || hasArrivals();
     queueForProcessor(hasFresh ? Root.GlobalQueue : Root.ExpiredQueue);
   }
-  if (load(self + Thread.Inbox) !== 0 || load(self + Thread.Want) > WANTED) wakeThread(thisThread);
+  if (load(self + Thread.Inbox) !== 0 || load(self + Thread.Want) > WANTED || mayTakeDetour()) wakeThread(thisThread);
 }
 
 /** The event loop is empty. */
@@ -107,6 +110,7 @@ export function markDrained(): void {
 
 /** Leaves any sleeping state, and takes over the spin that a summoner counted for us. */
 export function wakeUp(): void {
+  words[self + Thread.Progress]++;
   if (words[self + Thread.State] === ThreadState.Awake) return;
   wakeThread(thisThread);
   if (exchange(self + Thread.State, ThreadState.Awake) === ThreadState.Summoned) spinning = true;
@@ -116,5 +120,6 @@ export function wakeUp(): void {
 export function finishBooting(): void {
   add(Root.Idleness, SPINNER);
   spinning = true;
-  add(Root.MachinesBooted, 1);
+  store(self + Thread.State, ThreadState.Awake);
+  add(Root.MachinesBooting, -1);
 }

@@ -25,6 +25,10 @@ export function removeListener(index: number): void {
   vacant.push(index);
 }
 
+export function hasListeners(): boolean {
+  return listeners.length - 1 > vacant.length;
+}
+
 export function allListeners(): readonly (Listener | undefined)[] {
   return listeners;
 }

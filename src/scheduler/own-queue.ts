@@ -6,6 +6,11 @@ import { G, Thread } from "../memory/layout.ts";
 export class OwnQueue {
   private head = 0;
   private tail = 0;
+  private readonly counter: Thread;
+
+  constructor(counter: Thread.OwnFresh | Thread.OwnExpired) {
+    this.counter = counter;
+  }
 
   get isEmpty(): boolean {
     return this.head === 0;
@@ -16,26 +21,24 @@ export class OwnQueue {
     if (this.head === 0) this.head = g;
     else words[this.tail + G.Link] = g;
     this.tail = g;
-    words[self + Thread.OwnRunnable]++;
+    words[self + this.counter]++;
   }
 
   pop(): number {
     const g = this.head;
     if (g !== 0) {
       this.head = words[g + G.Link];
-      words[self + Thread.OwnRunnable]--;
+      words[self + this.counter]--;
     }
     return g;
   }
 }
 
 /** The pinned counterparts of `runnext` (never more than one), the ring and the expired queue. */
-export const pinnedNext: OwnQueue = new OwnQueue();
-export const pinnedFresh: OwnQueue = new OwnQueue();
-export const pinnedExpired: OwnQueue = new OwnQueue();
-/** Mobile goroutines that another M placed here. */
-export const arrivals: OwnQueue = new OwnQueue();
+export const pinnedNext: OwnQueue = new OwnQueue(Thread.OwnFresh);
+export const pinnedFresh: OwnQueue = new OwnQueue(Thread.OwnFresh);
+export const pinnedExpired: OwnQueue = new OwnQueue(Thread.OwnExpired);
 
 export function hasOwnWork(): boolean {
-  return words[self + Thread.OwnRunnable] !== 0;
+  return words[self + Thread.OwnFresh] + words[self + Thread.OwnExpired] + words[self + Thread.Arrivals] !== 0;
 }

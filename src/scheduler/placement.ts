@@ -2,13 +2,13 @@
  * Spreading long-lived pinned goroutines, or residents, over the threads. Stealing cannot move them later, so
  * the M that is about to start a likely one first looks for a thread with fewer: of the same function, then in all.
  */
-import { FIRST_MACHINE, thisThread, words } from "../memory/arena.ts";
+import { FIRST_MACHINE, halves, thisThread, words } from "../memory/arena.ts";
 import { add } from "../memory/atomics.ts";
-import { G, RESIDENT_BUCKETS, Root, Thread, threadRecord } from "../memory/layout.ts";
-import { arrivals } from "./own-queue.ts";
-import { isExpiryFlag } from "./processor.ts";
-import { deliverMail, requeue } from "./ready.ts";
-import { hasMail, machinesEnd, post, requestMachine } from "./threads.ts";
+import { self } from "../memory/counters.ts";
+import { G, GHalf, RESIDENT_BUCKETS, Root, Thread, threadRecord } from "../memory/layout.ts";
+import { requestMachineAt, stateOf } from "./machines.ts";
+import { requeue } from "./ready.ts";
+import { post, ThreadState, takeAll } from "./threads.ts";
 
 function bucketOf(g: number): number {
   return Thread.ResidentsByCode + (words[g + G.Code] % RESIDENT_BUCKETS);
@@ -19,15 +19,24 @@ export function countResident(thread: number, g: number, change: number): void {
   add(threadRecord(thread) + bucketOf(g), change);
 }
 
-function crowding(thread: number, g: number): number {
-  const record = threadRecord(thread);
-  return words[record + bucketOf(g)] * 2 ** 31 + words[record + Thread.Residents];
+/** A thread that is busy is worth waiting for only to part goroutines of one function. */
+function isLessCrowded(thread: number, than: number, g: number): boolean {
+  const [record, other] = [threadRecord(thread), threadRecord(than)];
+  const ofSameCode = words[record + bucketOf(g)] - words[other + bucketOf(g)];
+  if (ofSameCode !== 0) return ofSameCode < 0;
+  return words[record + Thread.Residents] < words[other + Thread.Residents] && words[record + Thread.Current] === 0;
 }
 
-/** Not if it waits for a P, or is slow to give one up. */
+/** Not if it waits for a P, is slow to give one up, runs without one, or is about to exit. */
 function isResponsive(thread: number): boolean {
   const record = threadRecord(thread);
-  return words[record + Thread.Want] === 0 && !isExpiryFlag(words[record + Thread.Flag]);
+  const isBusy = words[record + Thread.Current] !== 0 && words[record + Thread.Flag] !== 0;
+  const isOnDetour = words[record + Thread.OnDetour] !== 0;
+  // One at a time: more would only wait there, where they cannot be stolen.
+  const hasRoom = words[record + Thread.Arrivals] === 0 || words[record + Thread.Current] === 0;
+  return (
+    hasRoom && words[record + Thread.Want] === 0 && !isBusy && !isOnDetour && stateOf(thread) !== ThreadState.Retired
+  );
 }
 
 /**
@@ -38,27 +47,43 @@ export function place(g: number): boolean {
   const procs = words[Root.Procs];
   let best = thisThread;
   for (let thread = FIRST_MACHINE; procs > 1 && thread < FIRST_MACHINE + procs; thread++) {
-    if (crowding(thread, g) < crowding(best, g) && isResponsive(thread)) best = thread;
+    if (isLessCrowded(thread, best, g) && isResponsive(thread)) best = thread;
   }
   countResident(best, g, 1);
-  words[g + G.Placed] = 1;
+  halves[2 * g + GHalf.Placed] = 1;
   if (best === thisThread) return true;
-  while (machinesEnd() <= best) requestMachine(procs);
-  post(best, g);
+  post(best, g, Thread.Arrivals);
+  requestMachineAt(best);
   return false;
 }
 
-export function unplace(g: number): void {
-  words[g + G.Placed] = 0;
-  countResident(thisThread, g, -1);
+export function unplace(g: number, thread: number = thisThread): void {
+  halves[2 * g + GHalf.Placed] = 0;
+  countResident(thread, g, -1);
 }
 
-/** This thread is held, so goroutines that could run elsewhere must not wait for it. */
-export function evictArrivals(): void {
-  if (hasMail()) deliverMail();
-  while (!arrivals.isEmpty) {
-    const g = arrivals.pop();
-    unplace(g);
+/** Takes back goroutines that were placed on a thread that has not got to them, and is busy. */
+export function evictArrivals(thread: number): void {
+  const arrivals = threadRecord(thread) + Thread.Arrivals;
+  for (let g = words[arrivals] === 0 ? 0 : takeAll(arrivals); g !== 0; ) {
+    const following = words[g + G.Link];
+    unplace(g, thread);
     requeue(g, false);
+    g = following;
   }
+}
+
+export function hasArrivals(): boolean {
+  return words[self + Thread.Arrivals] !== 0;
+}
+
+/** Takes only the oldest, so that the others can still be evicted if that one gets the thread stuck. */
+export function takeArrival(): number {
+  const oldest = takeAll(self + Thread.Arrivals);
+  for (let g = oldest && words[oldest + G.Link]; g !== 0; ) {
+    const following = words[g + G.Link];
+    post(thisThread, g, Thread.Arrivals);
+    g = following;
+  }
+  return oldest;
 }

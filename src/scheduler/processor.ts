@@ -1,75 +1,80 @@
-/** This M's hold on a P: taking one, giving it up, queueing for one, and its time slices. */
-import { MONITOR_THREAD, NO_THREAD, thisThread, words } from "../memory/arena.ts";
+/**
+ * This M's hold on a P: taking one, giving it up, queueing for one, and finding that it is gone.
+ *
+ * Another thread can take the P at any instruction. It changes the owner and then raises our flag; we lower the flag
+ * and then read the owner. So we always find out, at the latest at the next safepoint.
+ */
+import { MAIN_THREAD, MONITOR_THREAD, NO_THREAD, thisThread, words } from "../memory/arena.ts";
 import { add, compareAndSet, exchange, load, notify, store } from "../memory/atomics.ts";
 import { count, self } from "../memory/counters.ts";
 import { G, Kind, P, processorAt, Root, Thread, threadRecord } from "../memory/layout.ts";
+import { expiryFlag, Flag, forceFlag } from "./flag.ts";
+import { wakeRestingMonitor } from "./machines.ts";
 import { changeOwner, ownerOf } from "./ring.ts";
 import { append, type SharedQueue } from "./shared-queues.ts";
 import { wakeThread } from "./threads.ts";
 import { wakeIdleProcessor } from "./wakeup.ts";
 
-/** In `Thread.Flag`: the thread has no P, so its next safepoint must get one. */
-const NO_PROCESSOR = 2;
+/** Owners that are not Ms: a P that has been granted and not yet picked up, and one beyond `maxProcs`. */
+export const IN_TRANSIT: number = MONITOR_THREAD;
+export const RETIRED: number = MAIN_THREAD;
 /** In `Thread.Want`. */
 export const WANTED = 1;
 
-/** The P that this thread holds, or 0. */
+/** The P that this thread holds, as far as it knows, or 0. */
 export let processor = 0;
-
-/** The flag that ends slice `tick`. It names the slice, so that a late one cannot cut the next short. */
-export function expiryFlag(tick: number): number {
-  return (tick << 1) | 1;
-}
-
-export function isExpiryFlag(flag: number): boolean {
-  return (flag & 1) === 1;
-}
 
 export function beginSlice(): void {
   words[processor + P.Tick]++;
 }
 
-/** Clears the flag. @returns Whether it was meant for the running slice. */
+/** Lowers the flag, unless the P turns out to be gone. @returns Whether the running slice is over. */
 export function answerFlag(): boolean {
-  return exchange(self + Thread.Flag, 0) === expiryFlag(words[processor + P.Tick]);
-}
-
-function adopt(p: number): void {
-  processor = p;
-  store(self + Thread.Flag, 0);
+  const flag = exchange(self + Thread.Flag, Flag.Lowered);
+  words[self + Thread.Progress]++;
+  if (processor !== 0 && ownerOf(processor) === thisThread) return flag === expiryFlag(processor);
+  disown();
+  return false;
 }
 
 export function disown(): void {
   processor = 0;
-  store(self + Thread.Flag, NO_PROCESSOR);
+  forceFlag(thisThread, Flag.NoProcessor);
+}
+
+function adopt(p: number, from: number): boolean {
+  if (!changeOwner(p, from, thisThread)) return false;
+  if (from === NO_THREAD) add(Root.Idleness, -1);
+  processor = p;
+  words[p + P.Tenures]++;
+  answerFlag();
+  return processor !== 0;
 }
 
 /** Takes a P that was granted, or else an idle one. Withdraws any wish for one. */
 export function acquireProcessor(): boolean {
   const granted = words[self + Thread.Want] === 0 ? 0 : exchange(self + Thread.Want, 0);
-  if (granted > WANTED) {
-    changeOwner(granted, ownerOf(granted), thisThread);
-    adopt(granted);
-    beginSlice();
-    return true;
-  }
+  if (granted > WANTED && adopt(granted, IN_TRANSIT)) return true;
   for (let index = 0; index < words[Root.Procs]; index++) {
-    const p = processorAt(index);
-    if (!changeOwner(p, NO_THREAD, thisThread)) continue;
-    add(Root.Idleness, -1);
-    adopt(p);
-    words[p + P.Tenures]++;
-    if (load(Root.MonitorResting) !== 0) wakeThread(MONITOR_THREAD);
+    if (!adopt(processorAt(index), NO_THREAD)) continue;
+    wakeRestingMonitor();
     return true;
   }
   return false;
 }
 
-/** The caller must then recheck for work. */
-export function releaseProcessor(): void {
+/** Makes `p` idle, if `owner` still has it. The caller must then recheck for work. */
+export function idleProcessor(p: number, owner: number): boolean {
   // Counted first, so that the count never drops below the number of idle Ps.
   add(Root.Idleness, 1);
-  changeOwner(processor, thisThread, NO_THREAD);
+  if (changeOwner(p, owner, NO_THREAD)) return true;
+  add(Root.Idleness, -1);
+  return false;
+}
+
+/** The caller must then recheck for work. */
+export function releaseProcessor(): void {
+  idleProcessor(processor, thisThread);
   disown();
 }
 
@@ -88,15 +93,20 @@ export function queueForProcessor(queue: SharedQueue): void {
   wakeIdleProcessor();
 }
 
-/** Gives this thread's P to `thread`, if it still wants one. */
-export function grantProcessor(thread: number): boolean {
+/** Gives this thread's P to `thread`, if it still wants one. Afterwards, `processor` says whether we still have it. */
+export function grantProcessor(thread: number): void {
   const want = threadRecord(thread) + Thread.Want;
-  if (!compareAndSet(want, WANTED, processor)) return false;
+  if (load(want) !== WANTED) return;
+  if (changeOwner(processor, thisThread, IN_TRANSIT)) {
+    if (compareAndSet(want, WANTED, processor)) {
+      count(Thread.Handoffs, 1);
+      notify(want);
+      wakeThread(thread);
+    } else if (adopt(processor, IN_TRANSIT)) {
+      return;
+    }
+  }
   disown();
-  count(Thread.Handoffs, 1);
-  notify(want);
-  wakeThread(thread);
-  return true;
 }
 
 export function redeemTicket(ticket: number): void {

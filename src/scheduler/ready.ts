@@ -1,13 +1,15 @@
 /** Where a goroutine goes when it becomes runnable. */
 import { NO_THREAD, onMain, thisThread, words } from "../memory/arena.ts";
 import { exchange } from "../memory/atomics.ts";
-import { G, P, Root } from "../memory/layout.ts";
+import { self } from "../memory/counters.ts";
+import { G, P, Root, Thread } from "../memory/layout.ts";
+import { cutExpiredSlice } from "./expiry.ts";
 import { listenerAt } from "./listeners.ts";
-import { arrivals, pinnedExpired, pinnedFresh, pinnedNext } from "./own-queue.ts";
+import { pinnedExpired, pinnedFresh, pinnedNext } from "./own-queue.ts";
 import { processor } from "./processor.ts";
 import { pushRing } from "./ring.ts";
 import { append } from "./shared-queues.ts";
-import { hooks, post, takeMail, wakeThread } from "./threads.ts";
+import { hooks, post, takeAll, wakeThread } from "./threads.ts";
 import { wakeIdleProcessor } from "./wakeup.ts";
 
 /** For a goroutine that was just spawned or woken. With `next`, it runs next on the caller's P. */
@@ -23,6 +25,7 @@ function readyMobile(g: number, next: boolean): void {
   const p = processor;
   if (p === 0) {
     append(Root.GlobalQueue, g);
+    if (words[Root.Idleness] === 0) cutExpiredSlice();
   } else if (next) {
     if (!pinnedNext.isEmpty) pinnedFresh.push(pinnedNext.pop());
     const displaced = exchange(p + P.RunNext, g);
@@ -62,10 +65,9 @@ export function requeue(g: number, expired: boolean): void {
 }
 
 export function deliverMail(): void {
-  for (let g = takeMail(); g !== 0; ) {
+  for (let g = takeAll(self + Thread.Inbox); g !== 0; ) {
     const following = words[g + G.Link];
-    if (words[g + G.Home] === NO_THREAD) arrivals.push(g);
-    else listenerAt(words[g + G.Listener]).wake(g, false);
+    listenerAt(words[g + G.Listener]).wake(g, false);
     g = following;
   }
 }

@@ -27,7 +27,7 @@ function slot(p: number, position: number): number {
 }
 
 export function ownerOf(p: number): number {
-  return words[p + P.Control] >>> OWNER_SHIFT;
+  return load(p + P.Control) >>> OWNER_SHIFT;
 }
 
 /** Fails if `from` is not the owner, or is in the middle of a push. */

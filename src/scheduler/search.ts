@@ -3,12 +3,13 @@ import { words } from "../memory/arena.ts";
 import { exchange } from "../memory/atomics.ts";
 import { count, self } from "../memory/counters.ts";
 import { G, P, Root, Thread } from "../memory/layout.ts";
-import { coarseNow, coarseSince, SLICE_MS } from "./clock.ts";
-import { arrivals, pinnedExpired, pinnedFresh, pinnedNext } from "./own-queue.ts";
+import { beginExpiredSlice, isExpiredWorkOwed, settleDebt } from "./expiry.ts";
+import { pinnedExpired, pinnedFresh, pinnedNext } from "./own-queue.ts";
+import { hasArrivals, takeArrival } from "./placement.ts";
 import { answerFlag, beginSlice, processor } from "./processor.ts";
 import { deliverMail, demoteNext } from "./ready.ts";
 import { fillRing, HALF_RING, popRing } from "./ring.ts";
-import { lengthOf, type SharedQueue, takeShare } from "./shared-queues.ts";
+import { lengthOf, takeOne, takeShare } from "./shared-queues.ts";
 import { hasMail } from "./threads.ts";
 import { fireTimers } from "./timers.ts";
 import { wakeIdleProcessor } from "./wakeup.ts";
@@ -19,18 +20,26 @@ const batch = new Int32Array(HALF_RING);
 let pinnedGoesFirst = false;
 let pinnedExpiredGoesFirst = false;
 
-/** The monitor has ended the slice. Nobody may inherit it, also if the goroutine holds its thread and runs on. */
+/** The goroutine that last came from an expired queue. It goes back there, however short its slice is cut. */
+export let lastExpired = 0;
+
+/** The slice was preempted. Nobody may inherit it, also if the goroutine holds its thread and runs on. */
 export function endSlice(): void {
   count(Thread.Preemptions, 1);
+  settleDebt(processor, hasExpiredWork());
   beginSlice();
   words[processor + P.WasCut] = 1;
-  words[processor + P.LastCut] = coarseNow();
 }
 
-/** @returns A goroutine or a ticket, or 0 if only stealing could find one. */
+function hasExpiredWork(): boolean {
+  return lengthOf(Root.ExpiredQueue) !== 0 || !pinnedExpired.isEmpty;
+}
+
+/** @returns A goroutine or a ticket, or 0 if only stealing could find one, or if the P is gone. */
 export function nextRunnable(): number {
-  const p = processor;
   if (words[self + Thread.Flag] !== 0 && answerFlag()) endSlice();
+  const p = processor;
+  if (p === 0) return 0;
   const afterCut = words[p + P.WasCut] !== 0;
   if (afterCut) {
     words[p + P.WasCut] = 0;
@@ -39,24 +48,19 @@ export function nextRunnable(): number {
   if (hasMail()) deliverMail();
   if (words[Root.TimersDue] !== 0) fireTimers();
 
-  let g = takeOwedWork(p, afterCut);
+  // The guards against starvation by local work come first.
+  const isGlobalDue = lengthOf(Root.GlobalQueue) !== 0 && (afterCut || (words[p + P.Tick] >>> 0) % GLOBAL_TICK === 0);
+  let g = isGlobalDue ? takeOne(Root.GlobalQueue) : 0;
   if (g === 0) {
+    const owed = hasExpiredWork() && isExpiredWorkOwed(p) ? takeExpired(p) : 0;
+    if (owed !== 0) return owed;
     const heir = takeNext(p);
     if (heir !== 0) return heir;
-    g = takeFresh(p) || takeGlobalBatch(p) || takeExpired();
+    g = takeFresh(p) || takeGlobalBatch(p);
+    if (g === 0) return takeExpired(p);
   }
-  if (g !== 0) beginSlice();
+  beginSlice();
   return g;
-}
-
-/** The guards against starvation by local work. */
-function takeOwedWork(p: number, afterCut: boolean): number {
-  if (lengthOf(Root.GlobalQueue) !== 0 && (afterCut || (words[p + P.Tick] >>> 0) % GLOBAL_TICK === 0)) {
-    const g = takeOne(Root.GlobalQueue);
-    if (g !== 0) return g;
-  }
-  // Fresh work has had a slice's worth of time since expired work last had one.
-  return coarseSince(words[p + P.LastCut]) >= SLICE_MS ? takeExpired() : 0;
 }
 
 /** Its occupant inherits the slice, so a chain of wake-ups counts as one. */
@@ -66,14 +70,11 @@ function takeNext(p: number): number {
 }
 
 function takeFresh(p: number): number {
-  if (!arrivals.isEmpty) return arrivals.pop();
+  const arrival = hasArrivals() ? takeArrival() : 0;
+  if (arrival !== 0) return arrival;
   if (pinnedFresh.isEmpty) return popRing(p);
   pinnedGoesFirst = !pinnedGoesFirst;
   return pinnedGoesFirst ? pinnedFresh.pop() : popRing(p) || pinnedFresh.pop();
-}
-
-function takeOne(queue: SharedQueue): number {
-  return lengthOf(queue) !== 0 && takeShare(queue, 1, 1, batch) !== 0 ? batch[0] : 0;
 }
 
 function takeGlobalBatch(p: number): number {
@@ -101,8 +102,13 @@ export function keepRest(p: number, taken: Int32Array, from: number, to: number,
   return chosen;
 }
 
-function takeExpired(): number {
-  if (pinnedExpired.isEmpty) return takeOne(Root.ExpiredQueue);
+function takeExpired(p: number): number {
+  if (!hasExpiredWork()) return 0;
   pinnedExpiredGoesFirst = !pinnedExpiredGoesFirst;
-  return pinnedExpiredGoesFirst ? pinnedExpired.pop() : takeOne(Root.ExpiredQueue) || pinnedExpired.pop();
+  const g = (pinnedExpiredGoesFirst && pinnedExpired.pop()) || takeOne(Root.ExpiredQueue) || pinnedExpired.pop();
+  if (g === 0) return 0;
+  beginSlice();
+  beginExpiredSlice(p);
+  lastExpired = g;
+  return g;
 }

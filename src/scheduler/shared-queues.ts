@@ -1,5 +1,5 @@
 /**
- * The global and the expired queue: unbounded FIFOs under a lock. They are chains of arrays, not linked lists, since
+ * The queues that belong to no P: unbounded FIFOs under a lock. They are chains of arrays, not linked lists, since
  * following links through a long queue costs a cache miss per goroutine, with the lock held.
  */
 import { allocateFromReserve, free } from "../memory/allocator.ts";
@@ -7,7 +7,7 @@ import { words } from "../memory/arena.ts";
 import { Queue, type Root } from "../memory/layout.ts";
 import { lock, unlock } from "../memory/lock.ts";
 
-export type SharedQueue = Root.GlobalQueue | Root.ExpiredQueue;
+export type SharedQueue = Root.GlobalQueue | Root.ExpiredQueue | Root.BlockingQueue | Root.SlowQueue;
 
 /** A chunk is aligned to its size, and its last word is the address of the next. */
 const CHUNK = 512;
@@ -65,4 +65,11 @@ export function takeShare(queue: SharedQueue, sharers: number, limit: number, ba
   words[queue + Queue.Length] = length - taken;
   unlock(queue + Queue.Lock);
   return taken;
+}
+
+const single = new Int32Array(1);
+
+/** @returns The oldest record, or 0. */
+export function takeOne(queue: SharedQueue): number {
+  return lengthOf(queue) !== 0 && takeShare(queue, 1, 1, single) !== 0 ? single[0] : 0;
 }

@@ -2,9 +2,9 @@
 import { words } from "../memory/arena.ts";
 import { compareAndSet } from "../memory/atomics.ts";
 import { count } from "../memory/counters.ts";
-import { MAX_PROCS, P, processorAt, Root, Thread } from "../memory/layout.ts";
+import { MAX_PROCS, P, processorAt, Root, Thread, threadRecord } from "../memory/layout.ts";
 import { beginSlice, processor } from "./processor.ts";
-import { grabHalf, HALF_RING } from "./ring.ts";
+import { grabHalf, HALF_RING, ownerOf } from "./ring.ts";
 import { keepRest } from "./search.ts";
 
 /** A waker that is about to block keeps its partner: `runnext` is stolen only after waiting this long. */
@@ -19,7 +19,7 @@ export let sawRunNext = false;
 
 /** Visits every other P once, from a random start. Takes half of a ring and runs the newest of that half. */
 export function steal(time: number): number {
-  const procs = words[Root.Procs];
+  const procs = words[Root.MostProcs];
   const start = (Math.random() * procs) | 0;
   sawRunNext = false;
   for (let visit = 0; visit < procs; visit++) {
@@ -38,7 +38,7 @@ export function steal(time: number): number {
 function grabRunNext(index: number, time: number): number {
   const victim = processorAt(index);
   const g = words[victim + P.RunNext];
-  const dispatches = words[victim + P.Dispatches];
+  const dispatches = words[threadRecord(ownerOf(victim)) + Thread.Progress];
   if (dispatches !== seenDispatches[index]) {
     seenDispatches[index] = dispatches;
     seenAt[index] = time;

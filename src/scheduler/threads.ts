@@ -4,13 +4,16 @@
  * A thread stores Asleep and then rechecks its inbox; a sender pushes and then reads the state. Each writes
  * before it reads, so at least one sees the other.
  */
-import { FIRST_MACHINE, MAIN_THREAD, MONITOR_THREAD, onMain, words } from "../memory/arena.ts";
+import { MAIN_THREAD, onMain, words } from "../memory/arena.ts";
 import { add, compareAndSet, exchange, load, notify } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
-import { G, MAX_THREADS, Root, Thread, threadRecord } from "../memory/layout.ts";
+import { G, Root, Thread, threadRecord } from "../memory/layout.ts";
 
 export const enum ThreadState {
-  /** Also the state of a thread that is still booting. */
+  /** No thread has this number. */
+  Vacant,
+  Requested,
+  Booting,
   Awake,
   /** Waits in its event loop, which may have I/O outstanding. */
   Asleep,
@@ -18,6 +21,8 @@ export const enum ThreadState {
   Drained,
   /** Woken to look for work, and already counted as spinning. */
   Summoned,
+  /** About to exit. */
+  Retired,
 }
 
 export const hooks = {
@@ -54,8 +59,8 @@ export function wakeThread(thread: number, as: ThreadState = ThreadState.Awake):
 }
 
 /** Hands `g` to one thread. Nobody follows the old head's link, so the reuse of addresses is harmless. */
-export function post(thread: number, g: number): void {
-  const inbox = threadRecord(thread) + Thread.Inbox;
+export function post(thread: number, g: number, stack: Thread.Inbox | Thread.Arrivals = Thread.Inbox): void {
+  const inbox = threadRecord(thread) + stack;
   let head = words[inbox];
   for (; ; head = load(inbox)) {
     words[g + G.Link] = head;
@@ -68,53 +73,14 @@ export function hasMail(): boolean {
   return words[self + Thread.Inbox] !== 0;
 }
 
-/** @returns The inbox, oldest first, linked through `G.Link`. */
-export function takeMail(): number {
+/** @returns The whole stack, oldest first, linked through `G.Link`. */
+export function takeAll(stack: number): number {
   let oldest = 0;
-  for (let g = exchange(self + Thread.Inbox, 0); g !== 0; ) {
+  for (let g = exchange(stack, 0); g !== 0; ) {
     const older = words[g + G.Link];
     words[g + G.Link] = oldest;
     oldest = g;
     g = older;
   }
   return oldest;
-}
-
-/** One past the highest M, booting ones included. */
-export function machinesEnd(): number {
-  return FIRST_MACHINE + load(Root.MachinesRequested);
-}
-
-/** Goroutines that hold their threads cost a thread each, so only a few run at once. */
-function machineLimit(): number {
-  return Math.min(2 * words[Root.Procs] + 3, MAX_THREADS);
-}
-
-/** Asks for one more M, unless there are `wanted` already. It counts as active from now on. */
-export function requestMachine(wanted: number): void {
-  const requested = load(Root.MachinesRequested);
-  if (requested >= Math.min(wanted, machineLimit())) return;
-  beginActivity();
-  if (compareAndSet(Root.MachinesRequested, requested, requested + 1)) wakeThread(MONITOR_THREAD);
-  else endActivity();
-}
-
-/** @returns A requested M that the caller must now start, or 0. */
-export function claimMachineToStart(): number {
-  for (;;) {
-    const started = words[Root.MachinesStarted];
-    if (started >= words[Root.MachinesRequested]) return 0;
-    if (compareAndSet(Root.MachinesStarted, started, started + 1)) return FIRST_MACHINE + started;
-  }
-}
-
-/** Prefers a drained M: one that is only asleep may be busy in a callback. */
-export function findSleepingMachine(): number {
-  let found = 0;
-  for (let thread = FIRST_MACHINE, end = machinesEnd(); thread < end; thread++) {
-    const state = load(threadRecord(thread) + Thread.State);
-    if (state === ThreadState.Drained) return thread;
-    if (state === ThreadState.Asleep && found === 0) found = thread;
-  }
-  return found;
 }

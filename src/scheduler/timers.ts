@@ -7,7 +7,7 @@ import { lock, unlock } from "../memory/lock.ts";
 import { now } from "./clock.ts";
 import { ready } from "./ready.ts";
 import { beginActivity, endActivity, wakeThread } from "./threads.ts";
-import { claimOwner } from "./wait-list.ts";
+import { claimOwner, freeWait } from "./wait-list.ts";
 
 const FIRST_CAPACITY = 64;
 
@@ -76,11 +76,13 @@ export function startTimer(node: number, deadline: number): void {
   if (isEarliest) wakeThread(MONITOR_THREAD);
 }
 
-/** For a select's node, fired or not. */
-export function stopTimer(node: number): void {
+/** @returns False if `node` is no longer a timer of `g`. */
+export function stopTimer(node: number, g: number): boolean {
   lock(Root.TimerLock);
-  if (words[node + Wait.List] !== 0) remove(node);
+  const isPending = words[node + Wait.List] === Root.TimerHeap && words[node + Wait.Owner] === g;
+  if (isPending) remove(node);
   unlock(Root.TimerLock);
+  return isPending;
 }
 
 export function earliestDeadline(): number {
@@ -99,7 +101,7 @@ export function fireTimers(): void {
     const node = nodeAt(0);
     remove(node);
     if (claimOwner(node)) due.push(words[node + Wait.Owner]);
-    if (words[node + Wait.Case] === NOT_A_CASE) free(node, Wait.Size);
+    if (words[node + Wait.Case] === NOT_A_CASE) freeWait(node);
   }
   store(Root.TimersDue, 0);
   const hasMore = words[Root.TimerCount] > 0;

@@ -1,16 +1,21 @@
 /** Doubly linked FIFOs of wait nodes. A list is two words, head and tail; the caller holds its lock. */
-import { allocate } from "../memory/allocator.ts";
+import { allocateIn, freeIn } from "../memory/allocator.ts";
 import { words } from "../memory/arena.ts";
 import { compareAndSet } from "../memory/atomics.ts";
-import { G, NOT_A_CASE, Wait } from "../memory/layout.ts";
+import { G, NOT_A_CASE, Pool, Wait } from "../memory/layout.ts";
 
 /** The waker frees a plain node. A select frees all of its own, after it has taken them off their lists. */
 export function newWait(g: number, selectCase: number): number {
-  const node = allocate(Wait.Size);
+  const node = allocateIn(Pool.Waits);
+  if (selectCase === NOT_A_CASE) words[g + G.Link] = -node;
   words[node + Wait.Owner] = g;
   words[node + Wait.Case] = selectCase;
   words[node + Wait.List] = 0;
   return node;
+}
+
+export function freeWait(node: number): void {
+  freeIn(node, Pool.Waits);
 }
 
 export function enlist(list: number, node: number): void {

@@ -8,8 +8,9 @@
 import { words } from "../memory/arena.ts";
 import { add, compareAndSet, load } from "../memory/atomics.ts";
 import { processorAt, Queue, Root } from "../memory/layout.ts";
+import { findSleepingMachine, requestMachine, wakeRestingMonitor } from "./machines.ts";
 import { hasQueuedWork } from "./ring.ts";
-import { findSleepingMachine, requestMachine, ThreadState, wakeThread } from "./threads.ts";
+import { ThreadState, wakeThread } from "./threads.ts";
 
 export const SPINNER: number = 1 << 16;
 
@@ -27,13 +28,13 @@ export function wakeIdleProcessor(): void {
 }
 
 function summonSpinner(): void {
+  wakeRestingMonitor();
   for (let idleness = load(Root.Idleness); needsSpinner(idleness); idleness = load(Root.Idleness)) {
     const sleeper = findSleepingMachine();
     if (sleeper === 0) {
       // A booting M takes no P and is no spinner, or work would wait for it while older Ms sleep.
-      // If there are enough Ms already, one of them is awake without a P, and will recheck.
-      const booting = load(Root.MachinesRequested) - load(Root.MachinesBooted);
-      if (booting < idleness) requestMachine(words[Root.Procs] + load(Root.MachinesHeld));
+      // Spares beyond one M per P are the monitor's to ask for.
+      if (load(Root.MachinesBooting) < idleness) requestMachine(words[Root.Procs]);
       return;
     }
     if (!compareAndSet(Root.Idleness, idleness, idleness + SPINNER)) continue;
@@ -46,7 +47,7 @@ function summonSpinner(): void {
 export function hasSharedWork(): boolean {
   if (load(Root.GlobalQueue + Queue.Length) > 0 || load(Root.ExpiredQueue + Queue.Length) > 0) return true;
   if (load(Root.TimersDue) !== 0) return true;
-  for (let index = 0; index < words[Root.Procs]; index++) {
+  for (let index = 0; index < words[Root.MostProcs]; index++) {
     if (hasQueuedWork(processorAt(index))) return true;
   }
   return false;

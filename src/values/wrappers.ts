@@ -30,14 +30,18 @@ export class Wrappers {
   private readonly finalizer: FinalizationRegistry<number[]>;
   /** By their addresses, which is all that the finalizer gets. */
   private readonly cohorts = new Map<number[], WeakRef<Cohort>>();
+  private readonly watched = new Set<number[]>();
+  private readonly onCollected: (address: number) => void;
   private filling: Cohort | undefined;
   /** A WeakRef is slow to read, so recent wrappers are also held strongly. */
   private readonly cachedAddresses = new Int32Array(1 << CACHE_BITS);
   private readonly cached: (object | undefined)[] = Array.from(this.cachedAddresses, () => undefined);
 
   constructor(onCollected: (address: number) => void) {
+    this.onCollected = onCollected;
     this.finalizer = new FinalizationRegistry((addresses) => {
       this.cohorts.delete(addresses);
+      this.watched.delete(addresses);
       for (const address of addresses) {
         // A newer wrapper may have taken the entry.
         if (this.entry(address)?.deref() === undefined) this.setEntry(address, undefined);
@@ -64,16 +68,26 @@ export class Wrappers {
     this.cached[cacheIndex(address)] = wrapper;
   }
 
+  private watch(holder: object, addresses: number[]): void {
+    this.watched.add(addresses);
+    this.finalizer.register(holder, addresses);
+  }
+
+  /** For a thread that is about to exit, when no finalizer runs. */
+  releaseAll(): void {
+    for (const addresses of this.watched) addresses.splice(0).forEach(this.onCollected);
+  }
+
   addAlone(address: number, wrapper: object): void {
     this.setEntry(address, new WeakRef(wrapper));
-    this.finalizer.register(wrapper, [address]);
+    this.watch(wrapper, [address]);
   }
 
   addToCohort(address: number, member: Member): void {
     if (this.filling === undefined || this.filling.members.length === COHORT_SIZE) {
       this.filling = new Cohort();
       this.cohorts.set(this.filling.addresses, this.filling.reference);
-      this.finalizer.register(this.filling, this.filling.addresses);
+      this.watch(this.filling, this.filling.addresses);
     }
     member.cohort = this.filling;
     this.filling.members.push(member);

@@ -20,7 +20,7 @@ export function restlessRuntime() {
   restless ??= makeVariant(
     ["[Global.flag]: ", "[Global.flag]: Int32Array.of(1) ?? "],
     ["if (isFlagRaised())", "if (true)"],
-    ["if (!answerFlag()) return false;", ""],
+    ["const isOver = answerFlag();", "const isOver = answerFlag() || processor !== 0;"],
   );
   return restless;
 }

@@ -3,7 +3,7 @@ import type { Node } from "oxc-parser";
 import { Global } from "../../abi.ts";
 import { globalAtRoot } from "../calls.ts";
 import type { Analysis, Callable, Variable } from "../model.ts";
-import { RT } from "../native-form.ts";
+import { AT_LOOP, RT } from "../native-form.ts";
 import { type AnyFunctionNode, childrenOf, isFunction, isLoop, type NodeOf, visitPattern } from "../syntax.ts";
 import { at } from "../text.ts";
 import type { Builder } from "./builder.ts";
@@ -37,8 +37,8 @@ export class Statements {
     this.jumps = new Jumps(out);
   }
 
-  safepoint(): void {
-    this.out.point(undefined, false, (suspend) => `if (${Global.flag}[0] !== 0) ${suspend}`);
+  safepoint(test: string): void {
+    this.out.point(undefined, false, (suspend) => `if (${test}) ${suspend}`);
   }
 
   /** Makes the boxes and the function declarations of the scope that `node` opens. */
@@ -207,7 +207,13 @@ export class Statements {
       });
     };
     if (finalizer === null) guarded();
-    else jumps.withCleanup(guarded, () => this.statement(finalizer));
+    else jumps.withCleanup(guarded, () => this.masked(() => this.statement(finalizer)));
+  }
+
+  /** Cleanup must run to its end, so a cancellation is not thrown inside it. */
+  private masked(build: () => void): void {
+    this.out.run(`${RT}.running.masks++`);
+    this.jumps.withCleanup(build, () => this.out.run(`${RT}.running.masks--`));
   }
 
   /** Whether an iteration is certainly short: no inner loop, and no call but to Math. */
@@ -233,7 +239,7 @@ export class Statements {
     const present = parts.filter((part) => part !== null);
     out.block((exit) =>
       out.loop(() => {
-        this.safepoint();
+        this.safepoint(AT_LOOP);
         if (!present.every((part) => this.isInnermost(part))) {
           iteration(exit);
           return;
@@ -245,7 +251,7 @@ export class Statements {
             iteration(strip);
             if (isCounted) out.leaveIf(`--${fuel} === 0`, strip);
             else {
-              out.branch(`${Global.flag}[0] !== 0`, () => {
+              out.branch(AT_LOOP, () => {
                 out.assign(fuel, "0");
                 out.leave(strip);
               });
@@ -346,7 +352,7 @@ export class Statements {
           jumps.withCatch(error, () => {
             const closing = out.keep(`${RT}.closeAsync(${iterator})`);
             out.branch(`${closing} !== ${RT}.END`, () =>
-              out.run(`${RT}.checkResult(${this.expressions.await(closing, node)})`),
+              this.masked(() => out.run(`${RT}.checkResult(${this.expressions.await(closing, node)})`)),
             );
             out.leave(done);
           });

@@ -3,7 +3,7 @@ import type { Node } from "oxc-parser";
 import { Global, PREFIX, Use } from "../../abi.ts";
 import { gainsFromTwin, needsEntrySafepoint } from "../calls.ts";
 import type { Analysis, Callable } from "../model.ts";
-import { STORE_TARGET } from "../native-form.ts";
+import { AT_ENTRY, STORE_TARGET } from "../native-form.ts";
 import { THIS } from "../scopes.ts";
 import type { AnyFunctionNode } from "../syntax.ts";
 import { at, local, localsIn } from "../text.ts";
@@ -51,7 +51,7 @@ function build(analysis: Analysis, unit: Callable, self: string, links: Map<stri
       parameters.push(pattern === parameter ? name : `...${name}`);
       if (!isPlain) out.withTemporaries(() => statements.initialise(pattern, name));
     }
-    if (needsEntrySafepoint(analysis, unit)) statements.safepoint();
+    if (needsEntrySafepoint(analysis, unit)) statements.safepoint(AT_ENTRY);
     statements.body(node.body as Node);
   };
   const steps = out.collect(node.async ? () => statements.rejectingLater(addSteps) : addSteps);

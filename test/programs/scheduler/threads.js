@@ -7,12 +7,12 @@ import { raise, raised, threadMark, until } from "./record.js";
 
 const STOP = 0;
 const gauge = shared(Int32Array, 2 + 64);
-const text = "a".repeat(20_000);
+const text = "a".repeat(200_000);
 
 /** It has no safepoint, so whoever is inside holds a P. Notes each level of concurrency that occurs. */
 function occupyProcessor() {
   Atomics.store(gauge, 1 + Atomics.add(gauge, 0, 1) + 1, 1);
-  JSON.stringify(text);
+  if (text.indexOf("b") >= 0) throw new Error("There is no b");
   Atomics.sub(gauge, 0, 1);
 }
 

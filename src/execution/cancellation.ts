@@ -1,0 +1,121 @@
+/**
+ * A goroutine's side of cancellation. Once it knows, it stays on its thread. The reason is thrown at each wait and
+ * each loop from then on, except inside a `finally`. An operation that has completed gives its value first.
+ */
+import { setImmediate } from "node:timers";
+import { thisThread, words } from "../memory/arena.ts";
+import { compareAndSet } from "../memory/atomics.ts";
+import { self } from "../memory/counters.ts";
+import { DEFAULT_REASON, G, MASK_SHIFT, Thread } from "../memory/layout.ts";
+import { Flag } from "../scheduler/flag.ts";
+import { allListeners } from "../scheduler/listeners.ts";
+import { readyPinned } from "../scheduler/ready.ts";
+import { decode } from "../values/decode.ts";
+import { currentOwner, ownContinuations } from "./owner.ts";
+import { Pinned, runningPinned } from "./pinned.ts";
+import { abortError } from "./records.ts";
+import { defineOperation, type Operation, operationOf, running } from "./running.ts";
+import { unpark } from "./unpark.ts";
+
+const reasons = new WeakSet<object>();
+
+/** Whether `error` only says that some goroutine of this thread was cancelled, which is no failure. */
+export function isCancellation(error: unknown): boolean {
+  return reasons.has(error as object) || reasons.has((error as Error | undefined)?.cause as object);
+}
+
+/** Looks for a request. @returns Whether the goroutine is cancelled. */
+export function noticeCancellation(pinned: Pinned): boolean {
+  const request = pinned.hasLeft ? 0 : words[pinned.g + G.Cancel];
+  if (request !== 0 && pinned.cancellation === undefined) {
+    const reason = request === DEFAULT_REASON ? abortError() : decode(request);
+    if (Object(reason) === reason) reasons.add(reason as object);
+    pinned.cancellation = { reason, wasThrown: false };
+    pinned.isBound = true;
+    pinned.controller?.abort(reason);
+  }
+  return pinned.cancellation !== undefined;
+}
+
+export function keepLoopsStopping(): void {
+  compareAndSet(self + Thread.Flag, Flag.Lowered, Flag.Cancelled);
+}
+
+function throwReason({ cancellation }: Pinned): never {
+  if (cancellation) cancellation.wasThrown = true;
+  throw cancellation?.reason;
+}
+
+/** For a safepoint. */
+export function throwIfCancelled(): void {
+  if (running.g !== 0 && words[running.g + G.Cancel] === 0) return;
+  const owner = currentOwner();
+  if (owner === undefined || !noticeCancellation(owner)) return;
+  keepLoopsStopping();
+  if (running.masks + owner.nativeMasks === 0) throwReason(owner);
+}
+
+/** Takes the place of an operation that was called off. */
+const interruption: Operation = defineOperation<unknown>(
+  false,
+  () => false,
+  () => throwReason(runningPinned()),
+);
+
+export function markInterrupted(g: number): void {
+  words[g + G.Operation] = interruption.id;
+}
+
+/** For a pinned goroutine of this thread that is not running. If it is parked, it wakes to throw. */
+export function interrupt(pinned: Pinned): void {
+  const { g } = pinned;
+  if (pinned.hasLeft || !noticeCancellation(pinned) || words[g + G.Operation] >> MASK_SHIFT !== 0) return;
+  const { withdraw } = operationOf(g);
+  if (!(withdraw ? withdraw(g, pinned.subject) : unpark(g))) return;
+  markInterrupted(g);
+  readyPinned(g, false);
+}
+
+/** The listener is only a hint, since it was read from another thread. With none, looks at every goroutine. */
+export function interruptAt(listener: number): void {
+  for (const pinned of listener === 0 ? allListeners().slice() : [allListeners()[listener]]) {
+    if (pinned instanceof Pinned && words[pinned.g + G.Home] === thisThread) interrupt(pinned);
+  }
+}
+
+export function signalOf(owner: Pinned): AbortSignal {
+  if (owner.controller === undefined) {
+    owner.controller = new AbortController();
+    if (noticeCancellation(owner)) owner.controller.abort(owner.cancellation?.reason);
+  }
+  return owner.controller.signal;
+}
+
+export function currentSignal(): AbortSignal {
+  ownContinuations();
+  const owner = currentOwner();
+  return owner === undefined ? new AbortController().signal : signalOf(owner);
+}
+
+/** For a promise that native code waits on: the signal that should reject it, if any. */
+export function inheritedSignal(): AbortSignal | undefined {
+  const owner = currentOwner();
+  return owner && running.masks + owner.nativeMasks === 0 ? signalOf(owner) : undefined;
+}
+
+/** Compiled code brackets a native async function's `try` that has a `finally` with these three. */
+export function enterTry(): Pinned | undefined {
+  const owner = currentOwner();
+  if (owner) owner.nativeTries++;
+  return owner;
+}
+
+export function enterFinally(owner: Pinned | undefined): void {
+  if (owner) owner.nativeMasks++;
+}
+
+export function leaveFinally(owner: Pinned | undefined): void {
+  if (owner === undefined) return;
+  owner.nativeMasks--;
+  if (--owner.nativeTries === 0 && owner.cancellation) setImmediate(interrupt, owner);
+}

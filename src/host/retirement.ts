@@ -1,0 +1,36 @@
+/** Giving back threads that are no longer needed. */
+import { setTimeout } from "node:timers";
+import { FIRST_MACHINE, thisThread, words } from "../memory/arena.ts";
+import { compareAndSet, load } from "../memory/atomics.ts";
+import { self } from "../memory/counters.ts";
+import { Root, Thread } from "../memory/layout.ts";
+import { hasListeners } from "../scheduler/listeners.ts";
+import { evictArrivals } from "../scheduler/placement.ts";
+import { endActivity, ThreadState } from "../scheduler/threads.ts";
+import { wrappers } from "../values/handles.ts";
+
+const IDLE_MS = 2000;
+
+const exitThread = process.exit;
+let timer: NodeJS.Timeout | undefined;
+
+/** Once its state has changed nobody can wake it, and with no listeners nobody has a reason to. */
+function retireFrom(state: ThreadState): void {
+  if (hasListeners() || !compareAndSet(self + Thread.State, state, ThreadState.Retired)) return;
+  evictArrivals(thisThread);
+  wrappers.releaseAll();
+  words[self + Thread.LoopBusy] = 0;
+  if (state === ThreadState.Asleep) endActivity();
+  exitThread(0);
+}
+
+/** For an M whose event loop is empty. One M per P stays, and one warm spare. */
+export function retireWhenIdle(): void {
+  if (thisThread <= FIRST_MACHINE + words[Root.Procs]) return;
+  timer = timer?.refresh() ?? setTimeout(retireFrom, IDLE_MS, ThreadState.Drained).unref();
+}
+
+/** For an M that has just gone to sleep. A shutdown does not wait for its I/O. */
+export function retireIfClosing(): void {
+  if (load(Root.Closing) !== 0) retireFrom(ThreadState.Asleep);
+}

@@ -1,0 +1,91 @@
+/** The monitor's view of each M: whether it is getting anywhere, and if not, whether it computes or is blocked. */
+import { FIRST_MACHINE, words } from "../memory/arena.ts";
+import { store } from "../memory/atomics.ts";
+import { Root, Thread, threadRecord } from "../memory/layout.ts";
+import { SLICE_MS } from "./clock.ts";
+import { Habit, learnHabit } from "./detours.ts";
+import { Flag, flagOf } from "./flag.ts";
+import { machinesEnd, stateOf } from "./machines.ts";
+import { evictArrivals } from "./placement.ts";
+import { ThreadState } from "./threads.ts";
+
+/** What the operating system says about a thread. Either answer is undefined where it does not say. */
+export interface Probe {
+  isWaiting(thread: number): boolean | undefined;
+  cpuMs(thread: number): number | undefined;
+}
+
+/** An allocating loop waits for the collector now and then, so one sample proves nothing. */
+const WAITING_SAMPLES = 2;
+const SEVERE_WAITING_SAMPLES = 5;
+/** A thread that stays blocked is looked at this rarely, since there may be a thousand. */
+const RESAMPLE_MS = 50;
+/** Where the kernel cannot be asked, a thread that has been stuck this long is taken to be blocked. */
+const PRESUMED_BLOCKED_MS = 100;
+/** Safepoints are microseconds apart. Counting CPU time tells code without any from a thread that has lost its core. */
+const OPAQUE_CPU_MS = 1;
+
+export class Stall {
+  progress = 0;
+  since = 0;
+  isBlocked = false;
+  /** It computes, and does not answer its flag. */
+  isOpaque = false;
+  /** It has been blocked or opaque for longer than the collector or the optimiser would explain. */
+  isSevere = false;
+  private waitingSamples = 0;
+  private sampledAt = 0;
+  private cpuAtFlag: number | undefined;
+
+  reset(progress: number, time: number): void {
+    this.progress = progress;
+    this.since = time;
+    this.isBlocked = this.isOpaque = this.isSevere = false;
+    this.waitingSamples = 0;
+    this.cpuAtFlag = undefined;
+  }
+
+  sample(thread: number, probe: Probe, time: number): void {
+    evictArrivals(thread);
+    if (this.waitingSamples > SLICE_MS && time - this.sampledAt < RESAMPLE_MS) return;
+    this.sampledAt = time;
+    const isFlagged = flagOf(thread) > Flag.Lowered;
+    const isWanted = isFlagged || words[threadRecord(thread) + Thread.OnDetour] !== 0;
+    const isWaiting = probe.isWaiting(thread) ?? (isWanted && time - this.since >= PRESUMED_BLOCKED_MS);
+    this.waitingSamples = isWaiting ? this.waitingSamples + 1 : 0;
+    this.isBlocked = this.waitingSamples >= WAITING_SAMPLES;
+    let opaqueMs = 0;
+    if (isFlagged) {
+      const cpu = probe.cpuMs(thread) ?? time;
+      this.cpuAtFlag ??= cpu;
+      opaqueMs = cpu - this.cpuAtFlag;
+    }
+    this.isOpaque = opaqueMs >= OPAQUE_CPU_MS;
+    this.isSevere = this.waitingSamples >= SEVERE_WAITING_SAMPLES || opaqueMs >= SLICE_MS;
+    if (this.waitingSamples >= SLICE_MS) learnHabit(thread, Habit.Blocks);
+    else if (opaqueMs >= SLICE_MS) learnHabit(thread, Habit.Computes);
+  }
+}
+
+const stalls: Stall[] = [];
+
+export function stallOf(thread: number): Stall {
+  stalls[thread] ??= new Stall();
+  return stalls[thread];
+}
+
+export function observeMachines(probe: Probe, time: number): void {
+  let blocked = 0;
+  for (let thread = FIRST_MACHINE, end = machinesEnd(); thread < end; thread++) {
+    const stall = stallOf(thread);
+    const state = stateOf(thread);
+    const record = threadRecord(thread);
+    const progress = words[record + Thread.Progress];
+    const shouldMove =
+      (state === ThreadState.Awake || state === ThreadState.Summoned) && words[record + Thread.Want] === 0;
+    if (shouldMove && progress === stall.progress) stall.sample(thread, probe, time);
+    else stall.reset(progress, time);
+    if (stall.isBlocked) blocked++;
+  }
+  store(Root.MachinesBlocked, blocked);
+}

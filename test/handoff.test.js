@@ -1,0 +1,88 @@
+import assert from "node:assert/strict";
+import { describe, test } from "node:test";
+import { run, unpreempted } from "./support/cases.js";
+import { root } from "./support/process.js";
+
+/** STRESS=1 takes about 10 GB of memory. */
+const BLOCKED = process.env.STRESS ? 1000 : 50;
+
+describe("blocking calls", () => {
+  for (const isDeclared of [true, false]) {
+    test(`${BLOCKED} ${isDeclared ? "declared" : "undeclared"} ones wait at once on 4 Ps, while short tasks flow, and give their threads back`, async () => {
+      assert.deepEqual(await run(4, root, "handoff.manyBlocked", BLOCKED, isDeclared), {
+        bytes: BLOCKED,
+        whileAllBlocked: [2, 4, 6],
+        wasServed: true,
+        hadThreadEach: true,
+        afterwards: "a spare again",
+      });
+    });
+  }
+
+  test("the queue behind a blocked goroutine keeps running", async () => {
+    assert.deepEqual(await run(1, root, "handoff.queueBehindBlocked"), { noted: [0, 1, 2, 9], wasHandedOff: true });
+  });
+
+  test("a goroutine regains a P before it continues", async () => {
+    assert.equal(await run(1, root, "handoff.regainsProcessor"), 0);
+  });
+
+  test("at maxThreads they wait their turn, and one thread stays for other work", async () => {
+    assert.deepEqual(await run(1, root, "handoff.atThreadLimit"), {
+      blocked: 3,
+      threads: 4,
+      short: "served",
+      finished: 10,
+    });
+  });
+
+  test("go.blocking keeps off threads with pinned goroutines", async () => {
+    assert.equal(await run(1, root, "handoff.pinnedBesideBlocking"), 2);
+  });
+
+  test("a thread that is stuck in a callback does not swallow a wake-up", async () => {
+    assert.equal(await run(1, root, "handoff.stuckInCallback"), 1);
+  });
+});
+
+describe("opaque computing", () => {
+  test("a backlog needs few threads, and a short task overtakes it", async () => {
+    const { mostThreads, overtaken } = await run(2, root, "handoff.opaqueBacklog", 60);
+    assert.ok(mostThreads <= 2 * 2 + 3, `${mostThreads} threads`);
+    assert.ok(overtaken <= 7, `${overtaken} opaque tasks ended while the short one waited`);
+  });
+
+  test("an endless regular expression loses the only P", async () => {
+    assert.equal(await run(1, root, "handoff.endlessRegularExpression"), "served");
+  });
+});
+
+describe("fairness", () => {
+  test("pinned hogs that wait for each other all get the one P", async () => {
+    assert.deepEqual(await run(1, root, "handoff.pinnedHogs"), [0, 1, 2, 3, 4, 5]);
+  });
+
+  test("fork-join to depth 12 ends on one P", async () => {
+    assert.equal(await run(1, root, "handoff.forkJoin", 12), 4096);
+  });
+
+  for (const procs of [1, 2]) {
+    test(`a sleeper beside a hog is late by less than a slice on ${procs} Ps`, async () => {
+      assert.equal(await run(procs, root, "handoff.sleeperBesideHog"), 0);
+    });
+  }
+});
+
+describe("maxProcs(n)", () => {
+  test("under load, each goroutine still runs exactly once", async () => {
+    assert.deepEqual(await run(2, root, "handoff.resizing"), { previous: [2, 4, 1, 3], wrong: 0 });
+  });
+
+  test("flushes a retired P's queue to the global queue", async () => {
+    assert.deepEqual(await run(2, unpreempted, "handoff.shrinking"), { before: [4, 4], after: [4], flushed: true });
+  });
+
+  test("lets more goroutines run at once", async () => {
+    assert.deepEqual(await run(1, unpreempted, "handoff.growing"), { before: 1, met: [true, true, true] });
+  });
+});

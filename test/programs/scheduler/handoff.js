@@ -1,0 +1,231 @@
+import { execFileSync } from "node:child_process";
+import { pbkdf2Sync } from "node:crypto";
+import { closeSync, constants, openSync, readSync, writeSync } from "node:fs";
+import { threadId } from "node:worker_threads";
+import { chan, configure, go, maxProcs, shared, sleep, stats } from "gosched";
+import { spinUntil } from "./helpers.js";
+import { note, notes, raise, raised, until } from "./record.js";
+
+const BLOCKED = 0;
+const STOP = 1;
+const DONE = 2;
+
+/** A pipe with nothing in it, so that a read waits in the kernel until main writes. */
+function openPipe() {
+  execFileSync("mkfifo", ["pipe"]);
+  return openSync("pipe", constants.O_RDWR);
+}
+
+function readByte(fd) {
+  raise(BLOCKED);
+  return readSync(fd, Buffer.alloc(1), 0, 1);
+}
+
+export async function manyBlocked(count, isDeclared) {
+  const fd = openPipe();
+  const tasks = Array.from({ length: count }, () => (isDeclared ? go.blocking : go)(readByte, fd));
+  let servedMeanwhile = 0;
+  while (raised(BLOCKED) < count) servedMeanwhile += await go(() => sleep(2).then(() => 1));
+  const whileAllBlocked = await Promise.all([1, 2, 3].map((n) => go(() => n * 2)));
+  const peak = stats().threads;
+  writeSync(fd, Buffer.alloc(count));
+  const bytes = (await Promise.all(tasks)).reduce((sum, read) => sum + read);
+  await until(() => stats().threads <= maxProcs() + 1);
+  const afterwards = await go.blocking(() => "a spare again");
+  closeSync(fd);
+  return { bytes, whileAllBlocked, wasServed: servedMeanwhile > 0, hadThreadEach: peak > count, afterwards };
+}
+
+/** The blocked goroutine has others in its P's own queue. */
+export async function queueBehindBlocked() {
+  const fd = openPipe();
+  const blocked = go(() => {
+    for (let i = 0; i < 3; i++) go(note, i);
+    go(() => writeSync(fd, "x"));
+    readByte(fd);
+    note(9);
+  });
+  await blocked;
+  return { noted: (await notes()).sort(), wasHandedOff: stats().handoffs > 0 };
+}
+
+/** Notes whether the goroutine that returns from its call and the hog that took its P ever run together. */
+export async function regainsProcessor() {
+  const fd = openPipe();
+  const inside = shared(Int32Array, 2);
+  const occupy = () => {
+    if (Atomics.add(inside, 0, 1) > 0) inside[1]++;
+    Atomics.sub(inside, 0, 1);
+  };
+  const returning = go(() => {
+    readByte(fd);
+    for (const end = Date.now() + 200; Date.now() < end; ) occupy();
+    raise(STOP);
+  });
+  await until(() => raised(BLOCKED) === 1);
+  const hog = go(() => {
+    writeSync(fd, "x");
+    while (raised(STOP) === 0) occupy();
+  });
+  await Promise.all([returning, hog]);
+  return inside[1];
+}
+
+export async function atThreadLimit() {
+  configure({ maxProcs: 1, maxThreads: 4 });
+  const fd = openPipe();
+  const tasks = Array.from({ length: 10 }, () => go.blocking(readByte, fd));
+  await until(() => raised(BLOCKED) === 3);
+  await sleep(200);
+  const atLimit = { blocked: raised(BLOCKED), threads: stats().threads, short: await go(() => "served") };
+  writeSync(fd, Buffer.alloc(10));
+  return { ...atLimit, finished: (await Promise.all(tasks)).length };
+}
+
+function stretch() {
+  pbkdf2Sync("password", "salt", 100_000, 32, "sha256");
+  raise(DONE);
+}
+
+export async function opaqueBacklog(count) {
+  const tasks = Array.from({ length: count }, () => go(stretch));
+  let mostThreads = 0;
+  const watcher = setInterval(() => {
+    mostThreads = Math.max(mostThreads, stats().threads);
+  }, 1);
+  await until(() => raised(DONE) >= 8);
+  const before = raised(DONE);
+  const overtaken = (await go(raised, DONE)) - before;
+  await Promise.all(tasks);
+  clearInterval(watcher);
+  return { mostThreads, overtaken };
+}
+
+export async function endlessRegularExpression() {
+  go(() => {
+    raise(BLOCKED);
+    return /^(a+)+$/.test(`${"a".repeat(60)}b`);
+  });
+  await until(() => raised(BLOCKED) === 1);
+  console.log(JSON.stringify(await go(() => "served")));
+  process.exit();
+}
+
+/** A worker that holds a Map must keep answering, so blocking calls must go to other threads. */
+export async function pinnedBesideBlocking() {
+  const fd = openPipe();
+  const [questions, answers] = [chan(), chan()];
+  go(async () => {
+    const seen = new Map();
+    for await (const question of questions) await answers.send(seen.set(question, threadId).size);
+  });
+  await questions.send("first");
+  await answers.recv();
+  const tasks = [1, 2, 3].map(() => go.blocking(readByte, fd));
+  await until(() => raised(BLOCKED) === 3);
+  await questions.send("second");
+  const answer = await answers.recv();
+  writeSync(fd, "xyz");
+  questions.close();
+  await Promise.all(tasks);
+  return answer;
+}
+
+export async function pinnedHogs() {
+  const hog = (rank) => {
+    const heap = [rank];
+    raise(DONE);
+    spinUntil(() => raised(DONE) === 6 || heap.length === 0);
+    return heap[0];
+  };
+  return Promise.all([0, 1, 2, 3, 4, 5].map((rank) => go(hog, rank)));
+}
+
+/** A callback of an idle M blocks it. Work must go to another. */
+export async function stuckInCallback() {
+  const fd = openPipe();
+  await go(() => void setTimeout(readSync, 20, fd, Buffer.alloc(1), 0, 1, null));
+  await sleep(200);
+  return go(() => writeSync(fd, "x"));
+}
+
+export async function resizing() {
+  const count = 20_000;
+  const runs = shared(Int32Array, count);
+  const spawner = go(async () => {
+    for (let id = 0; id < count; id++) {
+      go(() => void Atomics.add(runs, id, 1));
+      if (id % 500 === 0) await sleep(2);
+    }
+    raise(STOP);
+  });
+  const hogs = [1, 2, 3].map(() => go(() => spinUntil(() => raised(STOP) > 0)));
+  const previous = [];
+  for (let step = 0; raised(STOP) === 0 || step < 4; step++) {
+    previous.push(maxProcs([4, 1, 3, 2][step % 4]));
+    await sleep(3);
+  }
+  await Promise.all([spawner, ...hogs]);
+  await until(() => stats().goroutines === 0);
+  return { previous: previous.slice(0, 4), wrong: runs.filter((times) => times !== 1).length };
+}
+
+/** Run with slices that never end: the retired P's queue can only move by being flushed. */
+export async function shrinking() {
+  for (let i = 0; i < 2; i++) {
+    go(() => {
+      raise(BLOCKED);
+      spinUntil(() => raised(BLOCKED) === 2);
+      for (let n = 0; n < 5; n++) go(spinUntil, () => raised(STOP) > 0);
+      raise(DONE);
+      spinUntil(() => raised(STOP) > 0);
+    });
+  }
+  await until(() => raised(DONE) === 2);
+  const before = stats();
+  maxProcs(1);
+  const after = stats();
+  raise(STOP);
+  await notes();
+  return { before: before.localQueues, after: after.localQueues, flushed: after.globalQueue >= 5 };
+}
+
+/** Run with slices that never end: three goroutines can meet only on three Ps. */
+export async function growing() {
+  const meet = () => {
+    raise(DONE);
+    return spinUntil(() => raised(DONE) === 3);
+  };
+  const tasks = [go(meet), go(meet), go(meet)];
+  await sleep(200);
+  const before = raised(DONE);
+  maxProcs(3);
+  return { before, met: await Promise.all(tasks) };
+}
+
+export function forkJoin(depth) {
+  const count = async (level) => {
+    if (level === 0) return 1;
+    const [left, right] = [go(count, level - 1), go(count, level - 1)];
+    return (await left) + (await right);
+  };
+  return go(count, depth);
+}
+
+/** @returns The median number of whole slices by which a 3 ms sleep beside a hog was late. */
+export async function sleeperBesideHog() {
+  const hog = go(() => spinUntil(() => raised(STOP) > 0));
+  await go(sleep, 100);
+  const lateness = await go(async () => {
+    const samples = [];
+    for (let i = 0; i < 41; i++) {
+      const due = performance.now() + 3;
+      await sleep(3);
+      samples.push(performance.now() - due);
+    }
+    return samples.sort((a, b) => a - b)[20];
+  });
+  raise(STOP);
+  await hog;
+  return Math.floor(lateness / 10);
+}
