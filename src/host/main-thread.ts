@@ -17,7 +17,9 @@ import { idleProcessors } from "../scheduler/wakeup.ts";
 import { takeSlot } from "../values/slots.ts";
 import { keepBuffersOnMain } from "./buffer-keepers.ts";
 import { collectIfAsked } from "./collection.ts";
+import { type ExitRequest, guardExit, obeyExitRequest } from "./exit.ts";
 import { keepAlive } from "./keep-alive.ts";
+import { orderMainOutput } from "./output.ts";
 import { cores, procsSetting, threadLimit } from "./procs.ts";
 import { startRequestedMachines, startThread } from "./workers.ts";
 
@@ -65,7 +67,7 @@ function onNotice(g: number): void {
   const notice: Notice = words[g + G.Case];
   const value = takeSlot(g + G.Value);
   freeRecord(g);
-  if (notice === Notice.Exit) process.exit(value as number | undefined);
+  if (notice === Notice.Exit) obeyExitRequest(value as ExitRequest);
   else if (notice === Notice.UnhandledRejection) Promise.reject(value);
   else {
     process.nextTick(() => {
@@ -116,5 +118,7 @@ export function startRuntime(): void {
   requestMachine(1);
   hooks.workFromMain();
   keepBuffersOnMain(startThread(MONITOR_THREAD));
+  orderMainOutput();
+  guardExit();
   sleep();
 }
