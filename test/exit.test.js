@@ -5,14 +5,14 @@ import { test } from "node:test";
 import { runProject, scratchFolder } from "./support/process.js";
 
 const IMPORTS = `import { execSync } from "node:child_process";
-  import { pbkdf2Sync } from "node:crypto";
+  import { createHash, pbkdf2Sync, randomBytes } from "node:crypto";
   import { readFileSync } from "node:fs";
   import { open } from "node:fs/promises";
   import { chan, go } from "gosched";\n`;
 const posixOnly = { skip: process.platform === "win32" };
 
 function run(program, ...args) {
-  return runProject({ "app.js": IMPORTS + program }, { args, env: { GOMAXPROCS: "2" }, timeout: 10_000 });
+  return runProject({ "app.js": IMPORTS + program }, { args, env: { GOMAXPROCS: "3" }, timeout: 10_000 });
 }
 
 /** Opening a FIFO to write waits for its reader, so the call has begun. It cannot return before the process ends. */
@@ -73,6 +73,14 @@ for (const [title, work] of Object.entries({
     assert.deepEqual(await run(program), { code: 6, signal: null, stdout: "", stderr: "" });
   });
 }
+
+test("threads that keep calling native libraries do not crash a forced exit", posixOnly, async () => {
+  const ending = `const begun = chan(2);
+    const hash = () => { begun.trySend(1); for (;;) createHash("sha256").update(randomBytes(9)).digest(); };
+    for (let i = 0; i < 2; i++) { go(hash); await begun.recv(); }
+    process.exit(6);`;
+  for (let round = 0; round < 4; round++) assert.equal((await runWhileStuck("readFileSync(fifo)", ending)).code, 6);
+});
 
 test("with no thread stuck, Node itself reports an uncaught error, source line included", async () => {
   const { stderr, code } = await run(`go(() => { for (;;); }); await go(() => {});\nnull.planted;`);

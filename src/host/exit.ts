@@ -9,6 +9,7 @@ import { add, load, notify, store, wait, waitAsync } from "../memory/atomics.ts"
 import { Root, Thread, threadRecord } from "../memory/layout.ts";
 import { now } from "../scheduler/clock.ts";
 import { machinesEnd } from "../scheduler/machines.ts";
+import { forceExit, trackWorkers } from "./forced-exit.ts";
 import { closeOutputToOthers, writeAll } from "./output.ts";
 
 const enum Exit {
@@ -105,19 +106,6 @@ function haltMachines(): boolean {
   return true;
 }
 
-/** WASI's `proc_exit` is the one way to reach C's `exit` from JavaScript. A signal would change the status. */
-function exitWithoutJoining(code: number): void {
-  try {
-    if (process.env.NODE_V8_COVERAGE) process.getBuiltinModule("node:v8").takeCoverage();
-    const wasi = new (process.getBuiltinModule("node:wasi").WASI)({ version: "preview1", returnOnExit: false });
-    const { Memory } = Reflect.get(globalThis, "WebAssembly");
-    wasi.initialize({ exports: { memory: new Memory({ initial: 0 }) } });
-    wasi.wasiImport.proc_exit(code >>> 0);
-  } catch {
-    // Without WebAssembly or the permission for WASI, a late exit with the right status is the lesser harm.
-  }
-}
-
 /** Returns only if Node can be left to exit. Otherwise it never prints the uncaught error, so that is done here. */
 function finish(code: ExitCode, ...uncaught: [error?: unknown]): void {
   if (load(Exit.Begun) !== 0 || haltMachines()) return;
@@ -126,7 +114,7 @@ function finish(code: ExitCode, ...uncaught: [error?: unknown]): void {
   try {
     for (const error of uncaught) writeAll(2, Buffer.from(`${inspect(error)}\n\nNode.js ${process.version}\n`));
   } finally {
-    exitWithoutJoining(Number(code ?? 0));
+    forceExit(Number(code ?? 0));
   }
 }
 
@@ -134,6 +122,7 @@ function finish(code: ExitCode, ...uncaught: [error?: unknown]): void {
 export function guardExit(): void {
   // A worker that uses gosched ends only itself.
   if (!isMainThread) return;
+  trackWorkers();
   const internals = process as unknown as ProcessInternals;
   const { reallyExit, _fatalException: handleUncaught } = internals;
   internals.reallyExit = (code) => {
