@@ -1,17 +1,20 @@
 // The table of workloads. To add one, add an entry here and a program of that name for gosched and for each peer.
 //
-// A program gets `warmUp` and `size` as arguments, does its work once at each, and prints one line of JSON about the
-// second: `result`, which must equal `expected`, and whatever its figures read. Figures compare gosched with the first
-// of `peers`; the others serve the `note`.
+// A program gets `warmUp`, `size` and any `variant` as arguments, does its work once at each size, and prints one line
+// of JSON about the second: `result`, which must equal `expected`, and whatever its figures read. Figures compare
+// gosched with the first of `peers`; the others serve the `note`.
 
 import { median } from "./harness/statistics.js";
-import { atMost, speedAtLeast, timeAtMost } from "./harness/targets.js";
+import { atMost, fromNode, speedAtLeast, threadsAtMost, timeAtMost } from "./harness/targets.js";
 
 const milliseconds = { unit: "ms", read: ({ ms }) => ms };
 const microsecondsEach = { unit: "µs", read: ({ ms }, size) => (ms * 1e3) / size };
 const nanosecondsEach = { unit: "ns", read: ({ ms }, size) => (ms * 1e6) / size };
 const bytesEach = { unit: "B", read: ({ rssGrowth }, size) => rssGrowth / size };
 const idleCpu = { unit: "%", read: ({ idleCpuPercent }) => idleCpuPercent };
+const p99 = { unit: "ms", read: ({ p99Ms }) => p99Ms };
+const hogTime = { unit: "%", read: ({ hogSlowdown }) => 100 * hogSlowdown };
+const mostThreads = { unit: "threads", read: ({ threads }) => threads };
 
 const sumBelow = (n) => (n * (n - 1)) / 2;
 
@@ -20,6 +23,41 @@ const summing = (size, factor = 1) => ({ warmUp: size / 10, size, expected: fact
 
 /** Each round trip adds one to the ball. */
 const rally = (size) => ({ warmUp: size / 10, size, expected: size });
+
+/** Go readies a goroutine by different routes for I/O and for timers, so both are measured. */
+const besideHogs = [
+  ["requests-beside-hogs", "a request from another process"],
+  ["timers-beside-hogs", "a task due on a timer"],
+].flatMap(([name, task]) =>
+  [4, 200].map((hogs) => ({
+    name,
+    variant: String(hogs),
+    title: `p99 of ${task}, beside ${hogs} hogs`,
+    peers: ["go"],
+    ...summing(400, 2),
+    figures: [
+      { metric: p99, target: speedAtLeast(10) },
+      { title: "The hogs' time, against their best", metric: hogTime, target: atMost(110, hogTime.unit) },
+    ],
+  })),
+);
+
+const blocking = ["undeclared", "declared"].map((variant) => ({
+  name: "blocking",
+  variant,
+  title: `16 ${variant} blocking calls of 50 ms among 500 tasks of 1 ms`,
+  peers: ["piscina", "go"],
+  // A full round, so that every side has started the threads that it will use.
+  warmUp: 516,
+  size: 516,
+  expected: 67_207,
+  figures: [{ metric: milliseconds, target: speedAtLeast(2.3) }],
+  note(samples) {
+    const times = samples.get("go")?.map(({ ms }) => ms);
+    const go = times ? ` Go takes ${median(times).toFixed(0)} ms.` : "";
+    return `With ${variant} blocking calls, piscina has GOMAXPROCS threads; a larger pool would hide the waits too.${go}`;
+  },
+}));
 
 export const kernelTargets = { mean: timeAtMost(1.15), each: timeAtMost(1.6) };
 
@@ -121,6 +159,34 @@ export const workloads = [
     size: 1_000_000,
     expected: 1_000_000,
     figures: [{ metric: bytesEach, target: atMost(400, bytesEach.unit) }],
+  },
+  ...besideHogs,
+  ...blocking,
+  {
+    name: "opaque",
+    title: "200 opaque tasks of 50 ms",
+    peers: ["piscina"],
+    warmUp: 20,
+    size: 200,
+    expected: 24_063,
+    figures: [
+      { metric: milliseconds, target: timeAtMost(1.1) },
+      { title: "The most threads meanwhile", metric: mostThreads, target: threadsAtMost(2, 4) },
+      { title: "A short task's p99 meanwhile", metric: p99, target: atMost(60, p99.unit) },
+    ],
+  },
+  {
+    name: "start-up",
+    title: "From process start to the first result",
+    peers: ["piscina"],
+    needsWarmCache: true,
+    warmUp: 0,
+    size: 21,
+    expected: 42,
+    figures: [
+      { metric: milliseconds, target: fromNode(22, timeAtMost(1.25)) },
+      { title: "CPU when idle after that", metric: idleCpu, target: atMost(0.2, idleCpu.unit) },
+    ],
   },
   ...kernels.map(([kernel, size, expected]) => ({
     name: "kernels",

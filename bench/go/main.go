@@ -10,20 +10,25 @@ import (
 )
 
 type measurement struct {
-	Result    int     `json:"result"`
-	Ms        float64 `json:"ms,omitempty"`
-	SerialMs  float64 `json:"serialMs,omitempty"`
-	RSSGrowth int     `json:"rssGrowth,omitempty"`
+	Result      int     `json:"result"`
+	Ms          float64 `json:"ms,omitempty"`
+	SerialMs    float64 `json:"serialMs,omitempty"`
+	RSSGrowth   int     `json:"rssGrowth,omitempty"`
+	P99Ms       float64 `json:"p99Ms,omitempty"`
+	HogSlowdown float64 `json:"hogSlowdown,omitempty"`
 }
 
 var programs = map[string]func(size int) measurement{
-	"spawn":            timed(spawnAndJoin),
-	"ping-pong":        timed(rally),
-	"ping-pong-heap":   timed(rallyWithTallies),
-	"buffered-channel": timed(consume),
-	"skynet":           timed(skynet),
-	"fork-join":        measureForkJoin,
-	"parked-memory":    measureParked,
+	"spawn":                timed(spawnAndJoin),
+	"ping-pong":            timed(rally),
+	"ping-pong-heap":       timed(rallyWithTallies),
+	"buffered-channel":     timed(consume),
+	"skynet":               timed(skynet),
+	"fork-join":            measureForkJoin,
+	"parked-memory":        measureParked,
+	"requests-beside-hogs": besideHogs(serveClient),
+	"timers-beside-hogs":   besideHogs(submitOnTimer),
+	"blocking":             timed(blockingMix),
 }
 
 func timed(work func(size int) int) func(size int) measurement {
@@ -42,8 +47,8 @@ func must[T any](value T, err error) T {
 }
 
 func main() {
-	if len(os.Args) != 4 || programs[os.Args[1]] == nil {
-		log.Fatal("expected the arguments: <program> <warm-up size> <size>")
+	if len(os.Args) < 4 || programs[os.Args[1]] == nil {
+		log.Fatal("expected the arguments: <program> <warm-up size> <size> [variant]")
 	}
 	program := programs[os.Args[1]]
 	program(must(strconv.Atoi(os.Args[2])))

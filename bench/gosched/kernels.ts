@@ -3,6 +3,6 @@ import * as kernels from "../common/kernels.js";
 import { measure } from "../common/measure.js";
 import { readArguments, report } from "../common/protocol.js";
 
-const { kernel, ...sizes } = readArguments();
+const { variant: kernel, ...sizes } = readArguments();
 // biome-ignore lint/performance/noDynamicNamespaceImportAccess: the command line names the kernel.
 report(await go(measure, kernels[kernel as keyof typeof kernels], sizes));

@@ -15,12 +15,12 @@ function summarize({ workload, samples, failures }, side, { unit, read }) {
   return { value, cell: `${format(value)} ${unit} (${format(Math.min(...values))}–${format(Math.max(...values))})` };
 }
 
-function judgementCells(target, ours, theirs) {
-  const { ratio, of, shortfall } = target.judge(ours, theirs);
+function judgementCells(target, ours, theirs, procs) {
+  const { ratio, of, shortfall } = target.judge(ours, theirs, procs);
   return [Number.isFinite(ratio) ? `${ratio.toFixed(2)}× ${of}` : undefined, target.text, verdict(shortfall)];
 }
 
-function compare(result, figure, contenders) {
+function compare(result, figure, { contenders, procs }) {
   const { title, peers, kernel } = result.workload;
   const ours = summarize(result, "gosched", figure.metric);
   const theirs = summarize(result, peers[0], figure.metric);
@@ -28,7 +28,12 @@ function compare(result, figure, contenders) {
   return {
     kernel,
     timeRatio: ours.value / theirs.value,
-    cells: [figure.title ?? title, ours.cell, peerCell, ...judgementCells(figure.target, ours.value, theirs.value)],
+    cells: [
+      figure.title ?? title,
+      ours.cell,
+      peerCell,
+      ...judgementCells(figure.target, ours.value, theirs.value, procs),
+    ],
   };
 }
 
@@ -67,7 +72,7 @@ function conditions({ contenders, runs, procs }) {
 
 export function report(results, settings) {
   const comparisons = results.flatMap((result) =>
-    result.workload.figures.map((figure) => compare(result, figure, settings.contenders)),
+    result.workload.figures.map((figure) => compare(result, figure, settings)),
   );
   const table = markdownTable([...comparisons.map(({ cells }) => cells), ...kernelSummary(comparisons)]);
   const notes = results.flatMap(({ workload, samples }) => workload.note?.(samples) ?? []);

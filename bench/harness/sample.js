@@ -7,7 +7,7 @@ const RUN_TIMEOUT_MS = 120_000;
 async function execute([file, ...args], procs) {
   const running = promisify(execFile)(file, args, {
     cwd: benchDirectory,
-    env: { ...process.env, GOMAXPROCS: String(procs) },
+    env: { ...process.env, GOMAXPROCS: String(procs), BENCH_NODE: process.execPath },
     timeout: RUN_TIMEOUT_MS,
     killSignal: "SIGKILL",
   });
@@ -22,8 +22,8 @@ async function execute([file, ...args], procs) {
   }
 }
 
-async function runOnce(contender, { name, warmUp, size, kernel, expected }, procs) {
-  const args = [String(warmUp), String(size), ...(kernel ? [kernel] : [])];
+async function runOnce(contender, { name, warmUp, size, kernel, variant = kernel, expected }, procs) {
+  const args = [String(warmUp), String(size), ...(variant ? [variant] : [])];
   const stdout = await execute([...contender.command(name), ...args], procs);
   const lastLine = stdout.trim().split("\n").at(-1);
   if (!lastLine.startsWith("{")) throw new Error(`printed no measurement\n${stdout}`);
@@ -43,6 +43,7 @@ export async function sample(workload, sides, { contenders, runs, procs }) {
     for (const side of round % 2 === 0 ? sides : sides.toReversed()) {
       if (failures.has(side)) continue;
       try {
+        if (round === 0 && workload.needsWarmCache) await runOnce(contenders.get(side), workload, procs);
         samples.get(side).push(await runOnce(contenders.get(side), workload, procs));
       } catch (error) {
         failures.set(side, error);

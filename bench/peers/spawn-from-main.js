@@ -1,8 +1,9 @@
 import { measure } from "../common/measure.js";
 import { readArguments, report } from "../common/protocol.js";
 import { allAtOnce } from "../common/submit.js";
-import { pool } from "./pool.js";
+import { startPool } from "./pool.js";
 
+const pool = startPool();
 const submit = (n) => pool.run(n);
 
 report(await measure((count) => allAtOnce(submit, count), readArguments()));
