@@ -55,12 +55,20 @@ for (const [stuckIn, call] of Object.entries({
 for (const [title, call, ending, code] of [
   ["an exit listener changes the code", "", `process.on("exit", () => { process.exitCode = 9; }); process.exit(2);`, 9],
   ["a goroutine fails unobserved", "", `go(() => { throw new Error("planted"); });`, 1],
-  ["the listener for errors throws", "", `process.on("uncaughtException", (error) => { throw error; }); throw 1;`, 7],
+  [
+    "the listener for errors throws",
+    "",
+    `process.on("uncaughtException", () => { throw Error("planted"); }); throw 1;`,
+    7,
+  ],
   ["an error is handled", "", `process.on("uncaughtException", () => setImmediate(process.exit, 4)); throw 1;`, 4],
+  ["nothing holds the process", "setTimeout(() => readFileSync(fifo), 100).unref()", "process.exitCode = 8;", 8],
   ["the thread is in a timer's callback", "setTimeout(() => readFileSync(fifo), 1)", "process.exit(5);", 5],
 ]) {
   test(`with a thread stuck, the code is Node's when ${title}`, posixOnly, async () => {
-    assert.equal((await runWhileStuck(call || "readFileSync(fifo)", ending)).code, code);
+    const outcome = await runWhileStuck(call || "readFileSync(fifo)", ending);
+    assert.equal(outcome.code, code);
+    assert.equal(/Error: planted/.test(outcome.stderr), code === 1 || code === 7);
   });
 }
 

@@ -76,5 +76,9 @@ export function forceExit(code: number): void {
 
 if (thisThread === MONITOR_THREAD) {
   trackWorkers();
-  waitAsync(TERMINATING, 0)?.then(terminateWorkers);
+  waitAsync(TERMINATING, 0)?.then(() => {
+    terminateWorkers();
+    // Carrying on, it would report them as dead, and start others.
+    wait(Root.Still, 0);
+  });
 }
