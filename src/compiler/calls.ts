@@ -28,6 +28,11 @@ export function globalAtRoot(analysis: Analysis, node: Node): string | undefined
   return root.type === "Identifier" && analysis.globals.has(root) ? root.name : undefined;
 }
 
+/** The one function of a stateless global that blocks, so that the scheduler has to know of the call. */
+function isBlockingBuiltIn(analysis: Analysis, node: Node): boolean {
+  return globalAtRoot(analysis, node) === "Atomics" && propertyName(node) === "wait";
+}
+
 export function isStateless(name: string | undefined): boolean {
   return name !== undefined && stateless.has(name);
 }
@@ -35,6 +40,7 @@ export function isStateless(name: string | undefined): boolean {
 /** Whether `node` is, or is a member of, something that may belong to a package or to Node. */
 export function mayBeForeign(analysis: Analysis, node: Node, isCallee: boolean): boolean {
   const global = globalAtRoot(analysis, node);
+  if (isBlockingBuiltIn(analysis, node)) return true;
   if (global === "globalThis") return isCallee;
   if (global !== undefined) return !isStateless(global) && global !== "arguments" && global !== "require";
   const variable = analysis.variables.get(chainRoot(node));
@@ -59,7 +65,7 @@ export function checkOfFirstArgument(analysis: Analysis, callee: Node): Check | 
 /** Whether the callee certainly has no twin, or gains nothing from one. */
 export function isPlainCall(analysis: Analysis, call: Node): boolean {
   if (call.type !== "CallExpression" && call.type !== "NewExpression") return false;
-  if (isStateless(globalAtRoot(analysis, call.callee))) return true;
+  if (isStateless(globalAtRoot(analysis, call.callee))) return !isBlockingBuiltIn(analysis, call.callee);
   const [callback] = call.arguments;
   const isIteration = (ITERATION_METHODS as readonly unknown[]).includes(propertyName(call.callee));
   return (

@@ -1,4 +1,7 @@
 /** How far the running goroutine has reached into state that belongs to this thread. */
+import { words } from "../memory/arena.ts";
+import { self } from "../memory/counters.ts";
+import { Thread } from "../memory/layout.ts";
 
 export const enum Contact {
   None = 0,
@@ -8,7 +11,18 @@ export const enum Contact {
   Entangled = 3,
 }
 
-export const contact: { level: Contact } = { level: Contact.None };
+/** Shared, because it tells the monitor whether a stall can be a call into a package. */
+class SharedContact {
+  get level(): Contact {
+    return words[self + Thread.Contact];
+  }
+
+  set level(level: Contact) {
+    words[self + Thread.Contact] = level;
+  }
+}
+
+export const contact: SharedContact = new SharedContact();
 
 export function touch(): void {
   contact.level |= Contact.Touched;

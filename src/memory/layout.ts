@@ -129,6 +129,8 @@ export const enum Thread {
   Current = 98,
   /** One more than that goroutine's unit, until its first suspension; else 0. */
   Starting = 99,
+  /** The Contact of the running code with packages and Node. */
+  Contact = 102,
   /** The Kind of the detour that it is on, or 0. */
   OnDetour = 101,
   /** Runnable goroutines that only it can run. */

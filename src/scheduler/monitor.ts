@@ -113,7 +113,7 @@ function admitSlowDetours(time: number): void {
 /** @returns Whether anything still needs watching. */
 export function watch(probe: Probe, cores: number, time: number): boolean {
   store(Root.Clock, time | 0);
-  observeMachines(probe, time);
+  const tiedUp = observeMachines(probe, time);
   revokeIgnoredSummonses(time);
   admitSlowDetours(time);
   let lacksThread = false;
@@ -122,7 +122,7 @@ export function watch(probe: Probe, cores: number, time: number): boolean {
   const idleness = load(Root.Idleness);
   const isWorkWaiting = idleness > 0 && idleness < SPINNER && hasSharedWork();
   if (isWorkWaiting) wakeIdleProcessor();
-  lacksThread ||= isWorkWaiting && findSleepingMachine() === 0;
+  lacksThread ||= isWorkWaiting && load(Root.Machines) - tiedUp < words[Root.Procs];
   const lacksSpare = hasDetourWork() && !wakeSpare();
   if (mayGrow() || !hasDetourWork()) words[Root.DetoursAnywhere] = 0;
   else if (lacksSpare && load(Root.MachinesBooting) === 0) words[Root.DetoursAnywhere] = 1;

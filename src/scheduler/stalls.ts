@@ -24,6 +24,8 @@ const RESAMPLE_MS = 50;
 const PRESUMED_BLOCKED_MS = 100;
 /** Safepoints are microseconds apart. Counting CPU time tells code without any from a thread that has lost its core. */
 const OPAQUE_CPU_MS = 1;
+/** Code that uses no package stalls mostly for garbage collection, which a spare thread would only compete with. */
+const COLLECTION_MS = 25;
 
 export class Stall {
   progress = 0;
@@ -47,10 +49,13 @@ export class Stall {
 
   sample(thread: number, probe: Probe, time: number): void {
     evictArrivals(thread);
+    const record = threadRecord(thread);
+    const isInPlainCode = words[record + Thread.Current] !== 0 && words[record + Thread.Contact] === 0;
+    if (isInPlainCode && words[record + Thread.OnDetour] === 0 && time - this.since < COLLECTION_MS) return;
     if (this.waitingSamples > SLICE_MS && time - this.sampledAt < RESAMPLE_MS) return;
     this.sampledAt = time;
     const isFlagged = flagOf(thread) > Flag.Lowered;
-    const isWanted = isFlagged || words[threadRecord(thread) + Thread.OnDetour] !== 0;
+    const isWanted = isFlagged || words[record + Thread.OnDetour] !== 0;
     const isWaiting = probe.isWaiting(thread) ?? (isWanted && time - this.since >= PRESUMED_BLOCKED_MS);
     this.waitingSamples = isWaiting ? this.waitingSamples + 1 : 0;
     this.isBlocked = this.waitingSamples >= WAITING_SAMPLES;
@@ -74,8 +79,10 @@ export function stallOf(thread: number): Stall {
   return stalls[thread];
 }
 
-export function observeMachines(probe: Probe, time: number): void {
+/** @returns How many Ms have no P and cannot take one either. */
+export function observeMachines(probe: Probe, time: number): number {
   let blocked = 0;
+  let tiedUp = 0;
   for (let thread = FIRST_MACHINE, end = machinesEnd(); thread < end; thread++) {
     const stall = stallOf(thread);
     const state = stateOf(thread);
@@ -86,6 +93,10 @@ export function observeMachines(probe: Probe, time: number): void {
     if (shouldMove && progress === stall.progress) stall.sample(thread, probe, time);
     else stall.reset(progress, time);
     if (stall.isBlocked) blocked++;
+    const isHeld = state === ThreadState.Awake && words[record + Thread.Want] !== 0;
+    const isStuckWithout = (stall.isBlocked || stall.isOpaque) && flagOf(thread) === Flag.NoProcessor;
+    if (isHeld || isStuckWithout || words[record + Thread.OnDetour] !== 0 || state === ThreadState.Retired) tiedUp++;
   }
   store(Root.MachinesBlocked, blocked);
+  return tiedUp;
 }
