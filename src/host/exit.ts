@@ -12,13 +12,6 @@ import { machinesEnd } from "../scheduler/machines.ts";
 import { forceExit, trackWorkers } from "./forced-exit.ts";
 import { closeOutputToOthers, writeAll } from "./output.ts";
 
-const enum Exit {
-  /** Set once, by main. */
-  Begun = 1008,
-  /** Ms that have booted, and neither halted nor ended. Those Ms, atomically. */
-  MachinesRunning = 1009,
-}
-
 /** Several slices, so that an M that computes has been preempted by then. */
 const HALT_MS = 100;
 /** How long a slow reader has to take the write that is under way. */
@@ -39,8 +32,8 @@ interface ProcessInternals {
 }
 
 function countOut(): void {
-  add(Exit.MachinesRunning, -1);
-  notify(Exit.MachinesRunning);
+  add(Root.MachinesRunning, -1);
+  notify(Root.MachinesRunning);
 }
 
 /** Node can terminate a thread in this wait. */
@@ -82,9 +75,9 @@ export function shareExitWithMain(send: (request: ExitRequest) => void): void {
     halt();
   };
   // Counted before looking, so either main waits for this M or this M sees that the exit has begun.
-  add(Exit.MachinesRunning, 1);
+  add(Root.MachinesRunning, 1);
   process.on("exit", countOut);
-  (waitAsync(Exit.Begun, 0) ?? halt()).then(halt);
+  (waitAsync(Root.Exiting, 0) ?? halt()).then(halt);
 }
 
 export function obeyExitRequest(request: ExitRequest): void {
@@ -94,21 +87,21 @@ export function obeyExitRequest(request: ExitRequest): void {
 
 /** @returns Whether every M has halted. */
 function haltMachines(): boolean {
-  store(Exit.Begun, 1);
-  notify(Exit.Begun);
+  store(Root.Exiting, 1);
+  notify(Root.Exiting);
   // The request waits in each event loop. Saying so makes the monitor end the slice that keeps it from turning.
   for (let thread = FIRST_MACHINE; thread < machinesEnd(); thread++) store(threadRecord(thread) + Thread.LoopBusy, 1);
   const deadline = now() + HALT_MS;
-  for (let left = load(Exit.MachinesRunning); left > 0; left = load(Exit.MachinesRunning)) {
+  for (let left = load(Root.MachinesRunning); left > 0; left = load(Root.MachinesRunning)) {
     if (now() >= deadline) return false;
-    wait(Exit.MachinesRunning, left, deadline - now());
+    wait(Root.MachinesRunning, left, deadline - now());
   }
   return true;
 }
 
 /** Returns only if Node can be left to exit. Otherwise it never prints the uncaught error, so that is done here. */
 function finish(code: ExitCode, ...uncaught: [error?: unknown]): void {
-  if (load(Exit.Begun) !== 0 || haltMachines()) return;
+  if (load(Root.Exiting) !== 0 || haltMachines()) return;
 
   closeOutputToOthers(now() + LAST_WRITE_MS);
   try {

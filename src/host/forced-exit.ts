@@ -6,9 +6,6 @@ import { notify, store, wait, waitAsync } from "../memory/atomics.ts";
 import { Root } from "../memory/layout.ts";
 import { wakeThread } from "../scheduler/threads.ts";
 
-/** Set by main, to make the monitor terminate the Ms that it started. */
-const TERMINATING = 1014;
-
 const SHELL = "/bin/sh";
 const SAMPLE_MS = 20;
 const MOST_SAMPLES = 50;
@@ -53,8 +50,8 @@ function exitThroughWasi(code: number): void {
   const { Memory } = Reflect.get(globalThis, "WebAssembly");
   wasi.initialize({ exports: { memory: new Memory({ initial: 0 }) } });
   if (process.env.NODE_V8_COVERAGE) process.getBuiltinModule("node:v8").takeCoverage();
-  store(TERMINATING, 1);
-  notify(TERMINATING);
+  store(Root.Terminating, 1);
+  notify(Root.Terminating);
   wakeThread(MONITOR_THREAD);
   // The monitor goes first. Terminated itself, it would stop its Ms one by one, and no further than a stuck one.
   wait(Root.Still, 0, SAMPLE_MS);
@@ -76,7 +73,7 @@ export function forceExit(code: number): void {
 
 if (thisThread === MONITOR_THREAD) {
   trackWorkers();
-  waitAsync(TERMINATING, 0)?.then(() => {
+  waitAsync(Root.Terminating, 0)?.then(() => {
     terminateWorkers();
     // Carrying on, it would report them as dead, and start others.
     wait(Root.Still, 0);

@@ -15,6 +15,7 @@ import { self } from "../memory/counters.ts";
 import { G, Kind, Thread } from "../memory/layout.ts";
 import { coarseNow } from "../scheduler/clock.ts";
 import { findWork, finishBooting, goToSleep, markDrained, TRY_AGAIN, wakeUp } from "../scheduler/idle.ts";
+import { shouldLinger } from "../scheduler/lingering.ts";
 import { NOTICE_LISTENER, setListener } from "../scheduler/listeners.ts";
 import { disown, redeemTicket } from "../scheduler/processor.ts";
 import { isSleeping } from "../scheduler/threads.ts";
@@ -53,8 +54,7 @@ function sleep(): void {
   const woken = isSleeping(state) ? waitAsync(self + Thread.State, state) : undefined;
   if (woken === undefined) setImmediate(schedule);
   else woken.then(schedule);
-  // Only `beforeExit` proves that no I/O is outstanding, so the loop is left to run dry.
-  keepAlive(false);
+  keepAlive(shouldLinger());
 }
 
 function onLoopEmpty(): void {

@@ -32,7 +32,7 @@ let lastMailAt = 0;
 let isMailFrequent = false;
 
 function hasSpareCore(): boolean {
-  return words[Root.Procs] - idleProcessors() < cores;
+  return words[Root.Procs] - idleProcessors() < cores();
 }
 
 function serve(): void {

@@ -39,7 +39,7 @@ export function runMonitor(): void {
     // Likewise: whoever takes a P after we have looked sees this, and wakes us.
     store(Root.MonitorResting, time - busyAt > LINGER_MS ? 1 : 0);
     const untilTimer = announceTimers(time);
-    if (watch(kernelProbe, cores, time)) busyAt = time;
+    if (watch(kernelProbe, cores(), time)) busyAt = time;
     startRequestedMachines();
     wait(self + Thread.State, ThreadState.Asleep, Math.min(untilTimer, time - busyAt > LINGER_MS ? REST_MS : TICK_MS));
     setImmediate(pass);

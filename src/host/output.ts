@@ -15,10 +15,7 @@ const enum Turn {
   NextTicket = 0,
   /** The holder. */
   Serving = 1,
-  Size = 2,
 }
-const STDOUT_TURN = 1010;
-const STDERR_TURN = STDOUT_TURN + Turn.Size;
 
 const STREAMS = [["stdout", 1] as const, ["stderr", 2] as const];
 const SHORTEST_NAP_MS = 0.05;
@@ -27,7 +24,7 @@ const LONGEST_NAP_MS = 20;
 type Done = (error?: Error | null) => void;
 
 /** How many times this thread has taken each turn, and not yet ended it. */
-const depth: Record<number, number> = { [STDOUT_TURN]: 0, [STDERR_TURN]: 0 };
+const depth: Record<number, number> = { [Root.StdoutTurn]: 0, [Root.StderrTurn]: 0 };
 
 function takeTurn(turn: number, deadline = Number.POSITIVE_INFINITY): void {
   if (depth[turn]++ > 0) return;
@@ -46,12 +43,12 @@ function endTurn(turn: number): void {
 
 /** The two share a turn only if they lead to the same place, so that a full stdout does not hold up errors. */
 function turnOf(fd: number): number {
-  if (fd === 1) return STDOUT_TURN;
+  if (fd === 1) return Root.StdoutTurn;
   try {
     const [out, error] = [fstatSync(1), fstatSync(2)];
-    return out.dev === error.dev && out.ino === error.ino ? STDOUT_TURN : STDERR_TURN;
+    return out.dev === error.dev && out.ino === error.ino ? Root.StdoutTurn : Root.StderrTurn;
   } catch {
-    return STDERR_TURN;
+    return Root.StderrTurn;
   }
 }
 
@@ -159,6 +156,6 @@ export function orderMainOutput(): void {
 
 /** Lets writes that have begun finish, until `deadline`. After that only this thread can write. */
 export function closeOutputToOthers(deadline: number): void {
-  takeTurn(STDOUT_TURN, deadline);
-  takeTurn(STDERR_TURN, deadline);
+  takeTurn(Root.StdoutTurn, deadline);
+  takeTurn(Root.StderrTurn, deadline);
 }

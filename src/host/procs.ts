@@ -1,5 +1,5 @@
 /** How many Ps and threads there may be. */
-import { availableParallelism, totalmem } from "node:os";
+import { totalmem } from "node:os";
 import type { ResourceLimits } from "node:worker_threads";
 import { badArgument } from "../arguments.ts";
 import { GoError } from "../errors.ts";
@@ -7,6 +7,7 @@ import { onMain, words } from "../memory/arena.ts";
 import { MAX_PROCS, MAX_THREADS, Root } from "../memory/layout.ts";
 import { resize } from "../scheduler/resize.ts";
 import { hooks } from "../scheduler/threads.ts";
+import { defaultProcs } from "./cpu-limit.ts";
 
 export interface Settings {
   /** How many goroutines run at once. */
@@ -20,8 +21,14 @@ export interface Settings {
 /** A thread takes about 8 MB, and all of them together may have half of the memory. */
 const BYTES_PER_THREAD = 16e6;
 
-export const cores: number = availableParallelism();
 export const settings: Settings = {};
+
+let usableCores = 0;
+
+export function cores(): number {
+  usableCores ||= defaultProcs();
+  return usableCores;
+}
 
 function checked(name: string, value: number, least: number, most: number, given: unknown = value): number {
   if (Number.isInteger(value) && value >= least && value <= most) return value;
@@ -33,7 +40,7 @@ export function procsSetting(): number {
   const variable = process.env.GOMAXPROCS;
   return (
     settings.maxProcs ??
-    (variable ? checked("GOMAXPROCS", Number(variable), 1, MAX_PROCS, variable) : Math.min(cores, MAX_PROCS))
+    (variable ? checked("GOMAXPROCS", Number(variable), 1, MAX_PROCS, variable) : Math.min(cores(), MAX_PROCS))
   );
 }
 

@@ -60,8 +60,6 @@ export const enum Root {
   TimerCapacity = 147,
   /** Guards the Publication field of every binding. */
   LinkLock = 160,
-  /** Held while a line is written to stdout or stderr. */
-  OutputLock = 161,
   /** KiB of shared memory taken since the last forced collection. Anyone, atomically. */
   Pressure = 162,
   /** Set once by the monitor, when it listens for shared buffers. */
@@ -74,6 +72,14 @@ export const enum Root {
   /** Goroutines that start on a spare thread: those that block, and those that compute with no safepoints. */
   BlockingQueue = 192,
   SlowQueue = 208,
+  /** Set once each, by main: when the process begins to exit, and to make the monitor terminate its Ms. */
+  Exiting = 224,
+  Terminating = 225,
+  /** Ms that have booted, and neither halted nor ended. Those Ms, atomically. */
+  MachinesRunning = 226,
+  /** Ticket locks of two words, held while a line is written. */
+  StdoutTurn = 240,
+  StderrTurn = 242,
   Processors = 1024,
 }
 
@@ -121,6 +127,9 @@ export const enum Thread {
   Arrivals = 19,
   /** 0, WANTED, or the P that another M has granted. Both, atomically. */
   Want = 18,
+  /** Whether it holds its event loop open as it sleeps, and the coarse time when it began. It and the monitor. */
+  Lingering = 20,
+  SleptAt = 21,
   /** The rest, up to Residents, is written by the thread alone. Its id in the kernel, or 0. */
   KernelId = 96,
   /** Advances at each dispatch, answered flag and turn of its event loop. */

@@ -7,6 +7,7 @@ import { SLICE_MS } from "./clock.ts";
 import { hasDetourWork, wakeSpare } from "./detours.ts";
 import { yieldsToFreshWork } from "./expiry.ts";
 import { expiryFlag, Flag, forceFlag, raiseFlag } from "./flag.ts";
+import { dismissLingerers } from "./lingering.ts";
 import { findSleepingMachine, machinesEnd, mayGrow, requestMachine, stateOf } from "./machines.ts";
 import { IN_TRANSIT, idleProcessor, WANTED } from "./processor.ts";
 import { hasQueuedWork, ownerOf } from "./ring.ts";
@@ -130,7 +131,8 @@ export function watch(probe: Probe, cores: number, time: number): boolean {
   const wanted = Math.min(Math.max(lengthOf(Root.BlockingQueue), 1), cores);
   if ((lacksThread || lacksSpare) && lackedThread && load(Root.MachinesBooting) < wanted) requestMachine();
   lackedThread = lacksThread || lacksSpare;
-  return idleness !== words[Root.Procs] || isWorkWaiting || lengthOf(Root.BlockingQueue) + slowQueueLength > 0;
+  const isBusy = idleness !== words[Root.Procs] || isWorkWaiting || lengthOf(Root.BlockingQueue) + slowQueueLength > 0;
+  return dismissLingerers(isBusy) || isBusy;
 }
 
 /** @returns Milliseconds until there is more to announce. */
