@@ -1,9 +1,31 @@
 /** Which files are the project's own, and so get compiled. */
 
-/** The folder of gosched's own build, which is outside `node_modules` in a checkout or a linked install. */
-export const OWN_FOLDER: string = new URL(".", import.meta.url).href;
+/** Marks the URL of a side file that holds bundled packages. The package's key follows. */
+export const BUNDLED = "#bundled=";
+
+/** Builds of gosched, which are outside `node_modules` in a checkout or a linked install. */
+const ownFolders: string[] = [new URL(".", import.meta.url).href];
+/** Files of libraries that were compiled before they were published. */
+const precompiled = new Set<string>();
+
+/** @deprecated Use `isOwnFile`. */
+export const OWN_FOLDER: string = ownFolders[0];
+
+/** For another installed copy, which defers to this one. */
+export function noteOwnFolder(url: string): void {
+  ownFolders.push(url);
+}
+
+export function notePrecompiled(url: string): void {
+  precompiled.add(url);
+}
+
+export function isOwnFile(url: string): boolean {
+  return ownFolders.some((folder) => url.startsWith(folder));
+}
 
 /** `url` is a resolved, real location. */
 export function isProjectFile(url: string): boolean {
-  return url.startsWith("file:") && !url.includes("/node_modules/") && !url.startsWith(OWN_FOLDER);
+  if (precompiled.has(url)) return true;
+  return url.startsWith("file:") && !url.includes("/node_modules/") && !url.includes(BUNDLED) && !isOwnFile(url);
 }
