@@ -1,7 +1,6 @@
 /** Learning which functions make residents: goroutines that wait or compute for long while pinned. */
-import { Unit } from "../linker/unit.ts";
 import { halves, thisThread, words } from "../memory/arena.ts";
-import { G, GHalf } from "../memory/layout.ts";
+import { G, GHalf, UNIT_FALSE_ALARMS } from "../memory/layout.ts";
 import { countResident, place, unplace } from "../scheduler/placement.ts";
 
 /** In `GHalf.Placed`, after placement's own 1: it has proved to be a resident. */
@@ -9,19 +8,24 @@ const RESIDENT = 2;
 /** A worker often waits for its first job while still mobile, so one run that leaves it mobile proves nothing. */
 const FALSE_ALARMS = 16;
 
+/** The count is shared: a thread that always sends a function's goroutines away would never learn by itself. */
+function falseAlarmsOf(g: number): number {
+  return UNIT_FALSE_ALARMS + words[g + G.Code];
+}
+
 /**
  * For a mobile goroutine that is about to run. Every function is given the benefit of the doubt at first.
  * @returns False if it was sent to a less crowded thread.
  */
 export function staysHere(g: number): boolean {
-  return Unit.at(words[g + G.Code]).falseAlarms >= FALSE_ALARMS || halves[2 * g + GHalf.Placed] !== 0 || place(g);
+  return words[falseAlarmsOf(g)] >= FALSE_ALARMS || halves[2 * g + GHalf.Placed] !== 0 || place(g);
 }
 
 export function noteResident(g: number): void {
   if (halves[2 * g + GHalf.Placed] === RESIDENT) return;
   if (halves[2 * g + GHalf.Placed] === 0) countResident(thisThread, g, 1);
   halves[2 * g + GHalf.Placed] = RESIDENT;
-  Unit.at(words[g + G.Code]).falseAlarms = 0;
+  words[falseAlarmsOf(g)] = 0;
 }
 
 /** It has ended or become mobile, so it no longer crowds this thread. */
@@ -30,6 +34,6 @@ export function noteDeparture(g: number): void {
 }
 
 function depart(g: number): void {
-  if (halves[2 * g + GHalf.Placed] !== RESIDENT) Unit.at(words[g + G.Code]).falseAlarms++;
+  if (halves[2 * g + GHalf.Placed] !== RESIDENT) words[falseAlarmsOf(g)]++;
   unplace(g);
 }

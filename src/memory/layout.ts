@@ -67,6 +67,10 @@ export const enum Root {
   /** A word that never changes, to nap on. */
   Still = 164,
   ResizeLock = 165,
+  /** The newest `sendable` registration, which links to the older ones. Anyone, by compare-and-set. */
+  Codecs = 166,
+  /** Advances with each message to the keeper of buffers. Anyone, atomically. */
+  KeeperMail = 167,
   /** While it is held, no channel is destroyed. */
   ChannelLifeLock = 176,
   /** Goroutines that start on a spare thread: those that block, and those that compute with no safepoints. */
@@ -287,9 +291,11 @@ export const THREADS: number = Root.Processors + MAX_PROCS * P.Size;
 export const UNIT_DIRECTORY: number = THREADS + (MAX_THREADS + 8) * Thread.Size;
 /** For each unit id: above 0 if its goroutines start by computing opaquely, below if by blocking. Anyone. */
 export const UNIT_HABITS: number = UNIT_DIRECTORY + MAX_UNITS;
+/** For each unit id: how many times in a row one of its goroutines was wrongly taken for a resident. Anyone. */
+export const UNIT_FALSE_ALARMS: number = UNIT_HABITS + MAX_UNITS;
 /** For each batch-sized page of the arena, whether it holds G records. Whoever carves it. */
-export const GOROUTINE_PAGES: number = UNIT_HABITS + MAX_UNITS;
-export const HEAP_START: number = 2 ** 22;
+export const GOROUTINE_PAGES: number = UNIT_FALSE_ALARMS + MAX_UNITS;
+export const HEAP_START: number = 5 * 2 ** 20;
 
 export function processorAt(index: number): number {
   return Root.Processors + index * P.Size;

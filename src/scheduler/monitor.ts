@@ -10,7 +10,7 @@ import { expiryFlag, Flag, forceFlag, raiseFlag } from "./flag.ts";
 import { dismissLingerers } from "./lingering.ts";
 import { findSleepingMachine, machinesEnd, mayGrow, requestMachine, stateOf } from "./machines.ts";
 import { IN_TRANSIT, idleProcessor, WANTED } from "./processor.ts";
-import { hasQueuedWork, ownerOf } from "./ring.ts";
+import { hasQueuedWork, ownerOf, ringLength } from "./ring.ts";
 import { lengthOf } from "./shared-queues.ts";
 import { observeMachines, type Probe, stallOf } from "./stalls.ts";
 import { ThreadState } from "./threads.ts";
@@ -29,6 +29,7 @@ let lackedThread = false;
 let slowQueueLength = 0;
 let slowQueueMovedAt = 0;
 
+/** An M that spins takes a `runnext` that really waits, so a pair that wake each other can be left alone. */
 function hasFreshWork(p: number, owner: number): boolean {
   return (
     lengthOf(Root.GlobalQueue) !== 0 ||
@@ -36,7 +37,7 @@ function hasFreshWork(p: number, owner: number): boolean {
     words[owner + Thread.Inbox] !== 0 ||
     words[owner + Thread.Arrivals] !== 0 ||
     words[owner + Thread.OwnFresh] !== 0 ||
-    hasQueuedWork(p)
+    (load(Root.Idleness) < SPINNER ? hasQueuedWork(p) : ringLength(p) !== 0)
   );
 }
 
