@@ -43,6 +43,8 @@ export interface BindingInfo {
   source?: string[];
   /** Functions use it only as `name(…)`. */
   isOnlyCalled: boolean;
+  /** In a "use per-thread" module: it is that module's own, so each thread has one. */
+  isPerThread?: boolean;
 }
 
 /** The goroutine form of one function or class. */
@@ -52,12 +54,17 @@ export interface UnitInfo {
   /** Evaluates to a `UnitFactory`. Empty if the function cannot leave its class or enclosing function. */
   text: string;
   mappings: string;
+  /** What the mappings lead to, relative to the module, if another tool has generated that. */
+  sources?: string[];
   /** Why the function cannot cross by itself. */
   problem?: string;
   /** The local variables it closes over. A boxed one is reached through a `{ v }` cell. */
   captures: { name: string; boxed: boolean }[];
   /** Indexes of the bindings it reads, its nested functions' included. */
   bindings: number[];
+  /** Those of them that only closures passed to `go.main` use, and those that are themselves only passed to it. */
+  usedOnMain?: number[];
+  calledOnMain?: number[];
   /** Indexes of the units nested in it, at any depth. */
   nested: number[];
   isClass: boolean;
@@ -74,6 +81,8 @@ export interface UnitInfo {
 export interface ModuleInfo {
   bindings: BindingInfo[];
   units: UnitInfo[];
+  /** For a "use per-thread" module: its top-level code, as one more unit. */
+  body?: { unit: number; isAsync: boolean };
 }
 
 /** Globals that keep no per-thread state and schedule no callbacks, so using them leaves a goroutine mobile. */

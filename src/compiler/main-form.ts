@@ -48,7 +48,8 @@ export class MainPrinter extends Printer {
     return `(${SELF}().require(${JSON.stringify(specifier)}, ${super.print(node)}))`;
   }
 
-  printModule(info: ModuleInfo): string {
+  /** `origin` is an expression for `{ location, resolve }`, where Node will not be the one to load the module. */
+  printModule(info: ModuleInfo, origin?: string, members = ""): string {
     const { program } = this;
     const { isCommonJs, bindings } = this.analysis;
     let imports = "";
@@ -59,17 +60,19 @@ export class MainPrinter extends Printer {
       imports += `import * as ${name} from ${this.slice(statement.source.start, statement.end)}\n`;
       namespaces.push(`[${JSON.stringify(statement.source.value)}, ${name}]`);
     }
+    const fromNode = `location: ${isCommonJs ? "__filename" : "import.meta.url"},
+    resolve: (specifier) => ${isCommonJs ? "require" : "import.meta"}.resolve(specifier)`;
     return `${this.printBlock(program, `${SELF}();`)}
 ${this.guards.print(`${SELF}()`)}
 ${imports}var ${PREFIX}record;
 function ${SELF}() { return ${PREFIX}record ??= ${PREFIX}register(); }
 function ${PREFIX}register() {
   return ${Global.module}({
-    location: ${isCommonJs ? "__filename" : "import.meta.url"},
-    resolve: (specifier) => ${isCommonJs ? "require" : "import.meta"}.resolve(specifier),
+    ${origin === undefined ? fromNode : `...${origin}`},
     imports: () => [${namespaces}],
     readers: () => [${bindings.map(({ name }) => `() => ${name}`)}],
     info: () => ${JSON.stringify(JSON.stringify(info))},
+    ${members}
   });
 }`;
   }
