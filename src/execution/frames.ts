@@ -95,13 +95,14 @@ export function canSpill(top: Frame | undefined): boolean {
 }
 
 /** Most goroutines resume where they were suspended, so the last few stacks are kept as they were, too. */
-const RECENT = 64;
-const recentGoroutines = new Int32Array(RECENT);
+const RECENT_BITS = 6;
+const recentGoroutines = new Int32Array(1 << RECENT_BITS);
 const NO_STACKS: (Frame | undefined)[] = Array.from(recentGoroutines, () => undefined);
 let recentStacks = NO_STACKS.slice();
 
+/** The low bits alone would make the first goroutines of any two threads collide. */
 function recentIndex(g: number): number {
-  return (g >> 4) & (RECENT - 1);
+  return Math.imul(g >> 4, 0x9e3779b1) >>> (32 - RECENT_BITS);
 }
 
 /** Done at each turn of the event loop. A new array is young, so storing frames in it needs no write barrier. */
@@ -118,9 +119,13 @@ function writeFrame(frame: Frame, header: number): boolean {
   words[header] = code;
   words[header + 1] = ((frame[FrameField.Point] as number) << COUNT_BITS) | length;
   for (let i = FrameField.Locals, slot = header + SLOT_SIZE; i < length; i++, slot += SLOT_SIZE) {
-    if (!overwriteCheaply(slot, frame[i]) && !overwrite(slot, frame[i])) return false;
+    if (!rewrite(slot, frame[i])) return false;
   }
   return code !== 0;
+}
+
+function rewrite(slot: number, value: unknown): boolean {
+  return overwriteCheaply(slot, value) || overwrite(slot, value);
 }
 
 function overwrite(slot: number, value: unknown): boolean {
@@ -159,12 +164,12 @@ export function respill(g: number, frame: Frame, before: Frame, intact: number):
     return false;
   if (intact + slotsOf(frame) !== slotsInUse(g) || frame.length !== before.length) return false;
   const first = firstSlot(g) + (intact + 1 - FrameField.Locals) * SLOT_SIZE;
-  for (let i = FrameField.Locals; i < frame.length; i++) {
+  let rewritten = true;
+  for (let i = FrameField.Locals, length = frame.length; i < length; i++) {
     const value = frame[i];
-    const slot = first + i * SLOT_SIZE;
-    if (typeof value !== "number" && Object.is(value, before[i])) continue;
-    if (!overwriteCheaply(slot, value) && !overwrite(slot, value)) return false;
+    if (!Object.is(value, before[i])) rewritten = rewrite(first + i * SLOT_SIZE, value) && rewritten;
   }
+  if (!rewritten) return false;
   remember(g, frame);
   return true;
 }

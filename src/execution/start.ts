@@ -163,7 +163,8 @@ export function callGoroutine(g: number): unknown {
   const end = slot + count * SLOT_SIZE;
   if (layout === Start.Together) {
     const [fn, ...args] = takeSlot(slot) as [AnyFunction, ...unknown[]];
-    return Tag.codeOf(fn) === undefined ? callForeign(fn, Use.Awaited, holderOf(fn), args) : call(fn, args);
+    const isForeign = Tag.codeOf(fn) === undefined && twinOf(fn) === undefined;
+    return isForeign ? callForeign(fn, Use.Awaited, holderOf(fn), args) : call(fn, args);
   }
   const unit = Unit.at(words[g + G.Code]);
   if (layout === Start.Singleton) return callWithSlots(unit.instance ?? unit.instantiate(), slot, end);

@@ -78,7 +78,8 @@ function onNotice(g: number): void {
 
 /** Something outside may yet end the wait: an AbortSignal, or a listener for a signal of the process. */
 function mayBeRescued(): boolean {
-  return unsettled.abortable > 0 || process.eventNames().some((name) => String(name).startsWith("SIG"));
+  if (unsettled.abortable > 0 || load(Root.LiveSignals) > 0) return true;
+  return process.eventNames().some((name) => String(name).startsWith("SIG"));
 }
 
 function onBeforeExit(): void {

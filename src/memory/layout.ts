@@ -73,6 +73,8 @@ export const enum Root {
   KeeperMail = 167,
   /** While it is held, no channel is destroyed. */
   ChannelLifeLock = 176,
+  /** How many of the user's AbortSignals have crossed threads and may yet abort. Anyone, atomically. */
+  LiveSignals = 177,
   /** Goroutines that start on a spare thread: those that block, and those that compute with no safepoints. */
   BlockingQueue = 192,
   SlowQueue = 208,
@@ -251,7 +253,7 @@ export const enum Wait {
   /** For a timer: its index in the heap. */
   Previous = 1,
   Owner = 2,
-  /** Its select case, or NOT_A_CASE. */
+  /** Its arm of a select, or NOT_A_CASE. */
   Case = 3,
   /** A slot: the value to send. For a timer: its deadline, f64. */
   Value = 4,
@@ -271,6 +273,17 @@ export const enum HandleKind {
   Channel,
   SharedBuffer,
   Publication,
+  Task,
+  Signal,
+  Ticker,
+  Mutex,
+  RWMutex,
+  WaitGroup,
+  Semaphore,
+  Once,
+  Cond,
+  Group,
+  Job,
 }
 
 /** All fields after Capacity are guarded by Lock. A wait list is a head and a tail. */
@@ -280,6 +293,8 @@ export const enum Channel {
   Length = 4,
   Oldest = 5,
   Closed = 6,
+  /** The payload of the error that it was closed with, or 0. */
+  Failure = 7,
   Receivers = 8,
   Senders = 10,
   /** Capacity slots. */
