@@ -1,56 +1,109 @@
 import { createHash } from "node:crypto";
-import { readdirSync, readFileSync } from "node:fs";
-import { resolve } from "node:path";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { isAbsolute, resolve } from "node:path";
 
-const root = import.meta.dirname;
+const inRoot = (...path) => resolve(import.meta.dirname, ...path);
 
-/** Each entry becomes one file, so that a thread starts with a single load. Entries import each other as built. */
-export const entries = {
-  index: "src/index.ts",
-  runtime: "src/runtime.ts",
+/** What programs import. Each is also built for bundlers, with the runtime inside. */
+const libraries = { index: "src/index.ts", ...(existsSync(inRoot("src/sync.ts")) && { sync: "src/sync.ts" }) };
+/** Each of these can be both imported and required. */
+const exported = { ...libraries, register: "src/integrations/register.ts" };
+const internal = {
   compiler: "src/compiler/compile.ts",
-  register: "src/integrations/register.ts",
   "async-hooks": "src/integrations/async-hooks.ts",
   cli: "src/integrations/cli.ts",
 };
 
+const RUNTIME = inRoot("src/integrations/launch/runtime-entry.ts");
+const EMBEDDED = inRoot("src/integrations/launch/embedded.ts");
+const INSTALLED = inRoot("src/integrations/launch/installed.ts");
+
 function compilerVersion() {
   const digest = createHash("sha256");
-  const files = readdirSync(resolve(root, "src/compiler"), { recursive: true }).filter((name) => name.endsWith(".ts"));
+  const files = readdirSync(inRoot("src/compiler"), { recursive: true }).filter((name) => name.endsWith(".ts"));
   for (const file of ["../../package.json", "../abi.ts", ...files.sort()]) {
-    digest.update(readFileSync(resolve(root, "src/compiler", file)));
+    digest.update(readFileSync(inRoot("src/compiler", file)));
   }
   return digest.digest("hex");
 }
 
-/**
- * The runtime is CommonJS. V8 treats functions as constants only inside another function, such as a CommonJS
- * wrapper, and a worker starts sooner without the ES module loader.
- */
-function fileOf(name) {
-  return name === "runtime" ? "runtime.cjs" : `${name}.js`;
+const series = JSON.stringify(/^(0\.)*\d+/.exec(JSON.parse(readFileSync(inRoot("package.json"))).version)[0]);
+const define = { COMPILER_VERSION: JSON.stringify(compilerVersion()), SERIES: series };
+
+/** The runtime's chunk. It is built first. */
+let runtime;
+
+/** Each entry becomes one file, so that it takes a single load. `apart` maps sources to the files that hold them. */
+function bundle(input, file, { apart = {}, plugins = [] } = {}) {
+  const keepApart = {
+    name: "keep-apart",
+    resolveId(specifier, importer) {
+      if (importer === undefined) return null;
+      if (!specifier.startsWith(".") && !isAbsolute(specifier)) return { id: specifier, external: true };
+      const built = apart[resolve(importer, "..", specifier)];
+      return built === undefined ? null : { id: built, external: "absolute" };
+    },
+  };
+  return {
+    input: inRoot(input),
+    platform: "node",
+    plugins: [keepApart, ...plugins],
+    transform: { define },
+    treeshake: { moduleSideEffects: "no-external" },
+    output: {
+      file: inRoot("dist", file),
+      format: file.endsWith(".cjs") ? "cjs" : "esm",
+      strict: true,
+      comments: false,
+    },
+  };
 }
 
-const keepEntriesApart = {
-  name: "keep-entries-apart",
-  resolveId(specifier, importer) {
-    if (importer === undefined) return null;
-    if (!specifier.startsWith(".")) return { id: specifier, external: true };
-    const path = resolve(importer, "..", specifier);
-    const name = Object.keys(entries).find((entry) => resolve(root, entries[entry]) === path);
-    return name === undefined ? null : { id: `./${fileOf(name)}`, external: "absolute" };
+/** Outside its own bundle, an import of the runtime gets the exports of the one that `launcher` finds or starts. */
+function launchedBy(launcher) {
+  return {
+    name: "launch-runtime",
+    load(id) {
+      if (id !== RUNTIME && id !== inRoot("src/runtime.ts")) return null;
+      return `import { runtime } from ${JSON.stringify(launcher)};
+        const exported = (name) => runtime[name];
+        ${runtime.exports.map((name) => `export const ${name} = /* @__PURE__ */ exported("${name}");`).join("\n")}`;
+    },
+  };
+}
+
+/**
+ * The runtime is one function: only inside one does V8 treat the arena and the functions as constants. Its own
+ * variables become `var`, since each access to a `let` checks that it has been initialised.
+ */
+const wrapRuntime = {
+  name: "wrap-runtime",
+  generateBundle(_options, chunks) {
+    const [chunk] = Object.values(chunks);
+    const code = `(function (IMAGE) { "use strict";
+const exports = {}, __filename = IMAGE.filename, require = process.getBuiltinModule;
+Object.defineProperty(globalThis, Symbol.for("gosched"), { value: { series: ${series}, exports } });
+${chunk.code.replace(/^let /gm, "var ")}})`;
+    chunk.code = code;
+    runtime = { code, exports: chunk.exports };
   },
 };
 
-export default Object.entries(entries).map(([name, input]) => ({
-  input: resolve(root, input),
-  platform: "node",
-  plugins: [keepEntriesApart],
-  transform: { define: { COMPILER_VERSION: JSON.stringify(compilerVersion()) } },
-  output: {
-    file: resolve(root, "dist", fileOf(name)),
-    format: name === "runtime" ? "cjs" : "esm",
-    strict: true,
-    comments: false,
-  },
-}));
+const embedRuntime = {
+  name: "embed-runtime",
+  banner: () => `const RUNTIME_TEXT = ${JSON.stringify(runtime.code)};`,
+};
+
+export default [
+  bundle(RUNTIME, "runtime.cjs", { plugins: [wrapRuntime] }),
+  ...Object.entries(exported).flatMap(([name, input]) =>
+    [`${name}.js`, `${name}.cjs`].map((file) => bundle(input, file, { plugins: [launchedBy(INSTALLED)] })),
+  ),
+  ...Object.entries(internal).map(([name, input]) =>
+    bundle(input, `${name}.js`, { apart: { [inRoot(exported.register)]: "./register.js" } }),
+  ),
+  bundle(EMBEDDED, "embedded/runtime.js", { plugins: [embedRuntime] }),
+  ...Object.entries(libraries).map(([name, input]) =>
+    bundle(input, `embedded/${name}.js`, { apart: { [EMBEDDED]: "./runtime.js" }, plugins: [launchedBy(EMBEDDED)] }),
+  ),
+];

@@ -214,24 +214,49 @@ describe("failures", limit, () => {
   });
 });
 
+test("threads have no globals that a plain module lacks", limit, () =>
+  prints(
+    runProject({
+      "app.js": `import { go } from "gosched";
+        const names = () => Object.getOwnPropertyNames(globalThis);
+        console.log((await go(names)).filter((name) => !names().includes(name)).length);`,
+    }),
+    0,
+  ),
+);
+
 describe("the cache", limit, () => {
+  const entriesIn = (folder) => readdirSync(folder).map((name) => join(folder, name));
+
   test("is used, invalidated by an edit, and repaired", async () => {
     const cwd = makeProject({ "app.ts": 'console.log("first" as string);' });
     const folder = scratchFolder();
     const run = () => cli(cwd, ["app.ts"], { GOSCHED_CACHE: folder });
     await prints(run(), "first");
-    const entry = join(folder, readdirSync(folder)[0]);
+    const entry = entriesIn(folder).find((file) => readFileSync(file).includes('"first" as'));
     const { ino } = statSync(entry);
     await prints(run(), "first");
     assert.equal(statSync(entry).ino, ino);
     writeFileSync(join(cwd, "app.ts"), 'console.log("other" as string);');
     await prints(run(), "other");
-    const sound = readFileSync(entry, "utf8");
-    for (const damaged of ["", sound.slice(0, -40), sound.replace("other", "wrong")]) {
-      writeFileSync(entry, damaged);
+    const sound = readFileSync(entry, "latin1");
+    for (const damaged of ["", sound.slice(0, -40), sound.replace('"other")', '"wrong")')]) {
+      assert.notEqual(damaged, sound);
+      writeFileSync(entry, damaged, "latin1");
       await prints(run(), "other");
-      assert.equal(readFileSync(entry, "utf8"), sound);
+      assert.equal(readFileSync(entry, "latin1"), sound);
     }
+  });
+
+  test("survives damage to the runtime's bytecode", async () => {
+    const cwd = makeProject({ "app.ts": HELLO });
+    const folder = scratchFolder();
+    await prints(cli(cwd, ["app.ts"], { GOSCHED_CACHE: folder }), 2);
+    const entry = entriesIn(folder).find((file) => readFileSync(file).includes("runtime.cjs"));
+    const damaged = readFileSync(entry).fill(7, 1000, 5000);
+    writeFileSync(entry, damaged);
+    await prints(cli(cwd, ["app.ts"], { GOSCHED_CACHE: folder }), 2);
+    assert.notDeepEqual(readFileSync(entry), damaged);
   });
 
   test("may be impossible to write", () => {

@@ -3,9 +3,14 @@ import { writeSync } from "node:fs";
 import { inspect, parseArgs } from "node:util";
 import { SHARE_ENV, Worker, workerData } from "node:worker_threads";
 import { GoError } from "../errors.ts";
-import { arena, MONITOR_THREAD, onMain, runtimeId, type ThreadData } from "../memory/arena.ts";
+import { arena, MONITOR_THREAD, onMain, runtimeId, type ThreadData, words } from "../memory/arena.ts";
+import { Root } from "../memory/layout.ts";
 import { claimMachineToStart, vacate } from "../scheduler/machines.ts";
-import { settings } from "./procs.ts";
+import { type Image, THREAD_SCRIPT } from "./image.ts";
+import { cores, settings } from "./procs.ts";
+
+/** The parameter of the launcher, inside which all of the runtime runs. */
+declare const IMAGE: Image;
 
 /** Twins have larger frames than plain functions, and must recurse at least as deep as main can. */
 const STACK_MB = 8;
@@ -35,8 +40,9 @@ function inheritance(): Pick<ThreadData, "argv" | "conditions" | "resourceLimits
 
 export function startThread(thread: number): Worker {
   const data: ThreadData = { ...inheritance(), goschedArena: arena, thread, runtimeId };
-  const worker = new Worker(new URL(import.meta.url), {
-    workerData: data,
+  const worker = new Worker(THREAD_SCRIPT, {
+    eval: true,
+    workerData: { ...data, image: IMAGE },
     // Code arrives compiled, so the hooks would only slow the start.
     execArgv: data.conditions,
     env: SHARE_ENV,
@@ -53,6 +59,15 @@ export function startThread(thread: number): Worker {
   return worker;
 }
 
+/** Booting takes a core, as does the monitor's own boot. More at once would only delay the first result. */
+function shouldLeaveToMonitor(): boolean {
+  return onMain && words[Root.MachinesBooting] - words[Root.MachinesToStart] >= Math.max(cores() - 1, 1);
+}
+
 export function startRequestedMachines(): void {
-  for (let thread = claimMachineToStart(); thread !== 0; thread = claimMachineToStart()) startThread(thread);
+  while (!shouldLeaveToMonitor()) {
+    const thread = claimMachineToStart();
+    if (thread === 0) return;
+    startThread(thread);
+  }
 }
