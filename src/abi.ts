@@ -5,7 +5,7 @@ export const PREFIX = "$g$";
 
 /** Read-only globals. V8 folds these into optimised code, also inside closures. */
 export const Global = {
-  /** Registers a compiled module. The only one that main-thread code uses. */
+  /** Registers a compiled module. */
   module: `${PREFIX}module`,
   runtime: `${PREFIX}rt`,
   /** A one-element view of this thread's preemption flag. */
@@ -16,6 +16,8 @@ export const Global = {
   twinKey: `${PREFIX}T`,
   /** The key that marks a snapshot. */
   readOnlyKey: `${PREFIX}R`,
+  /** Its `isOn` is set while an instance with `#private` members is made without running user code. */
+  blankMode: `${PREFIX}blank`,
   /** `call(f, self, ...args)`, without reading a property of `f`. */
   call: `${PREFIX}call`,
 } as const;
@@ -47,6 +49,9 @@ export interface BindingInfo {
   isPerThread?: boolean;
 }
 
+/** Each key that is read from a value, with what is read from that in turn, or null if all of it may be used. */
+export type ReadPaths = [string, ReadPaths | null][];
+
 /** The goroutine form of one function or class. */
 export interface UnitInfo {
   name: string;
@@ -59,7 +64,7 @@ export interface UnitInfo {
   /** Why the function cannot cross by itself. */
   problem?: string;
   /** The local variables it closes over. A boxed one is reached through a `{ v }` cell. */
-  captures: { name: string; boxed: boolean }[];
+  captures: { name: string; boxed: boolean; paths: ReadPaths | null }[];
   /** Indexes of the bindings it reads, its nested functions' included. */
   bindings: number[];
   /** Those of them that only closures passed to `go.main` use, and those that are themselves only passed to it. */
@@ -96,3 +101,8 @@ export const STATELESS_GLOBALS: readonly string[] = `undefined NaN Infinity Obje
 
 /** Array methods that take a callback and have a twin in the runtime. */
 export const ITERATION_METHODS = ["forEach", "map", "filter", "reduce", "some", "every", "find", "findIndex"] as const;
+
+/** Completes "`ch.recv()` in Promise.race() …". Both the compiler and the runtime say it. */
+export const RACED_RECEIVE: string =
+  "keeps waiting after it has lost the race, and then swallows the next message. " +
+  "Use select({ message: channel, timeout: after(ms) }), which withdraws the cases that lose.";

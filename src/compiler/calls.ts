@@ -28,6 +28,12 @@ export function globalAtRoot(analysis: Analysis, node: Node): string | undefined
   return root.type === "Identifier" && analysis.globals.has(root) ? root.name : undefined;
 }
 
+/** The call with which a lowered `using` begins. */
+export function opensDisposals(analysis: Analysis, node: Node): boolean {
+  if (node.type !== "CallExpression" || propertyName(node.callee) !== "usingCtx") return false;
+  return globalAtRoot(analysis, node.callee) === "babelHelpers";
+}
+
 /** The one function of a stateless global that blocks, so that the scheduler has to know of the call. */
 function isBlockingBuiltIn(analysis: Analysis, node: Node): boolean {
   return globalAtRoot(analysis, node) === "Atomics" && propertyName(node) === "wait";
@@ -65,6 +71,7 @@ export function checkOfFirstArgument(analysis: Analysis, callee: Node): Check | 
 /** Whether the callee certainly has no twin, or gains nothing from one. */
 export function isPlainCall(analysis: Analysis, call: Node): boolean {
   if (call.type !== "CallExpression" && call.type !== "NewExpression") return false;
+  if (opensDisposals(analysis, call)) return true;
   if (isStateless(globalAtRoot(analysis, call.callee))) return !isBlockingBuiltIn(analysis, call.callee);
   const [callback] = call.arguments;
   const isIteration = (ITERATION_METHODS as readonly unknown[]).includes(propertyName(call.callee));

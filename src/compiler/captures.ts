@@ -1,5 +1,6 @@
 /** The second pass: resolves each reference, and decides how closures get at what they capture. */
 import type { Node, Program } from "oxc-parser";
+import type { ReadPaths } from "../abi.ts";
 import { type Analysis, type Callable, type Reference, Variable } from "./model.ts";
 import { ScopeFinder } from "./scopes.ts";
 import { aliasParameters, hoistOutOfBlock } from "./sloppy.ts";
@@ -21,6 +22,10 @@ export function analyse(program: Program, source: string, isCommonJs: boolean): 
     callables: new Map(),
     scopes: new Map(),
     variables: new Map(),
+    homes: new Map(),
+    supers: new Map(),
+    races: [],
+    racedReceivers: new Map(),
     globals: new Set(),
     globalNames: new Set(),
     bindings: [],
@@ -33,7 +38,10 @@ export function analyse(program: Program, source: string, isCommonJs: boolean): 
   for (const callable of analysis.callables.values()) aliasParameters(analysis, callable);
   for (const reference of references) if (reference.isWrite) noteWrite(analysis, reference);
   const bindingIndexes = new Map<string, number>();
-  for (const reference of references) resolve(analysis, reference, bindingIndexes);
+  for (const reference of references) {
+    if (reference.home) resolveHome(analysis, reference, reference.home);
+    else resolve(analysis, reference, bindingIndexes);
+  }
   for (const callable of analysis.callables.values()) checkComputedKeys(analysis, callable);
   return analysis;
 }
@@ -74,6 +82,17 @@ function asOwnName(analysis: Analysis, variable: Variable, position: number): Va
   return callable.self;
 }
 
+/** Away from its class, a function gets at `#private` members and `super` by way of the class, which it captures. */
+function resolveHome(analysis: Analysis, { node, name, scope }: Reference, home: Callable): void {
+  const variable = home.self as Variable;
+  if (scope.lookUp(name) !== variable) {
+    scope.owner?.anchorWithin(home, `uses \`super\` or a #private member of ${name} where a variable hides that name`);
+    return;
+  }
+  analysis.homes.set(node, variable);
+  if (scope.owner !== home) addCapture(variable, scope.owner as Callable, []);
+}
+
 function resolve(analysis: Analysis, reference: Reference, bindingIndexes: Map<string, number>): void {
   const { node, name, scope } = reference;
   const found = scope.lookUp(name);
@@ -89,7 +108,7 @@ function resolve(analysis: Analysis, reference: Reference, bindingIndexes: Map<s
     const { owner } = variable.scope;
     if (variable.kind === "this" && owner) owner.usesThis = true;
     if (variable.isSetFromBlock && owner) owner.runsNatively = true;
-    if (owner !== scope.owner) addCapture(variable, scope.owner as Callable);
+    if (owner !== scope.owner) addCapture(variable, scope.owner as Callable, reference.path ?? []);
     else if (owner && mayPrecedeDeclaration(variable, node.start)) owner.runsNatively = true;
   }
 }
@@ -138,7 +157,15 @@ function mayPrecedeDeclaration(variable: Variable, position: number): boolean {
   );
 }
 
-function addCapture(variable: Variable, user: Callable): void {
+function withPath(paths: ReadPaths | null = [], [key, ...rest]: string[]): ReadPaths | null {
+  if (paths === null || key === undefined) return null;
+  const entry = paths.find(([known]) => known === key);
+  if (entry) entry[1] = withPath(entry[1], rest);
+  else paths.push([key, withPath([], rest)]);
+  return paths;
+}
+
+function addCapture(variable: Variable, user: Callable, path: string[]): void {
   let outermost = user;
   for (
     let callable: Callable | undefined = user;
@@ -146,6 +173,7 @@ function addCapture(variable: Variable, user: Callable): void {
     callable = callable.parent
   ) {
     callable.captures.add(variable);
+    callable.paths.set(variable, withPath(callable.paths.get(variable), path));
     outermost = callable;
   }
   if (variable.kind === "self" || variable.kind === "this") return;

@@ -36,6 +36,10 @@ export class MainPrinter extends Printer {
   }
 
   override print(node: Node): string {
+    return this.checkedIfRaced(node, this.printUnchecked(node));
+  }
+
+  private printUnchecked(node: Node): string {
     const target = this.guards.targetFor(node);
     if (target !== undefined) return at(node.start) + target;
     const setup = this.setups.get(node);

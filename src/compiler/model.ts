@@ -1,5 +1,6 @@
 /** What analysis learns about a module. */
 import type { Class, Node } from "oxc-parser";
+import type { ReadPaths } from "../abi.ts";
 import type { AnyFunctionNode } from "./syntax.ts";
 
 /** `self` is a function's or class's own name, seen from inside it. */
@@ -100,6 +101,7 @@ export class Callable {
   /** It is evaluated at most once. */
   isTopLevel = false;
   hoistedIn: Scope | undefined;
+  /** An anonymous class gets a hidden one, if its functions use its `#private` members or `super`. */
   self: Variable | undefined;
   thisVariable: Variable | undefined;
   usesThis = false;
@@ -111,15 +113,30 @@ export class Callable {
   /** It does something that a twin would get wrong. */
   runsNatively = false;
   hasLoop = false;
+  /** For a class. Each starts with `#`. */
+  readonly privateNames: Set<string> = new Set();
   readonly calls: Node[] = [];
   readonly nested: Callable[] = [];
   readonly captures: Set<Variable> = new Set();
+  /** For each capture, all that is read from it. Null if it is used in some other way too. */
+  readonly paths: Map<Variable, ReadPaths | null> = new Map();
   readonly bindings: Set<number> = new Set();
 
   constructor(node: AnyFunctionNode | Class, parent: Callable | undefined, index: number) {
     this.node = node;
     this.parent = parent;
     this.index = index;
+  }
+
+  /** Ties it, and the functions around it, to their place inside `home`. */
+  anchorWithin(home: Callable | undefined, reason: string): void {
+    if (this === home) return;
+    this.anchor ??= reason;
+    this.parent?.anchorWithin(home, reason);
+  }
+
+  isWithin(other: Callable): boolean {
+    return this === other || (this.parent?.isWithin(other) ?? false);
   }
 
   get isSingleton(): boolean {
@@ -141,6 +158,10 @@ export interface Reference {
   scope: Scope;
   isWrite: boolean;
   isCallee?: boolean;
+  /** `b` and `c`, if it is the `a` of a plain read of `a.b.c`. */
+  path?: string[];
+  /** For a `#name` or `super`: the class that gives it its meaning, which `name` should find. */
+  home?: Callable;
   /** `node.name`, if that is all that is read. */
   member?: { node: Node; isCallee: boolean };
 }
@@ -155,6 +176,14 @@ export interface Analysis {
   scopes: Map<Node, Scope>;
   /** For each identifier or `this` that declares or names a variable. */
   variables: Map<Node, Variable>;
+  /** For each `#name` and `super` that can be used away from its class: the variable that holds the class. */
+  homes: Map<Node, Variable>;
+  /** For each such `super`: the `this` that it implies, and whether it is in a static member. */
+  supers: Map<Node, { receiver: Node; isStatic: boolean }>;
+  /** Calls of `Promise.race` and `Promise.any`, or of something that is spelt so. */
+  races: Node[];
+  /** The `x` of each `x.recv()` in a race, with the words for that call. */
+  racedReceivers: Map<Node, string>;
   /** Identifiers that name no variable of the module. */
   globals: Set<Node>;
   globalNames: Set<string>;

@@ -12,6 +12,7 @@ import {
   mayBeForeign,
   mutatesReceiver,
   needsEntrySafepoint,
+  opensDisposals,
 } from "./calls.ts";
 import { capturesTooEarly } from "./captures.ts";
 import type { Analysis, Callable, Variable } from "./model.ts";
@@ -22,6 +23,7 @@ import {
   chainRoot,
   childrenOf,
   isClass,
+  isCoverageCounter,
   isLoop,
   type Link,
   linksOf,
@@ -40,6 +42,16 @@ export const STORE_TARGET: string = `${PREFIX}target`;
 export const AT_LOOP: string = `${Global.flag}[0] !== 0`;
 export const AT_ENTRY: string = `${Global.flag}[0] > 0`;
 const OWNER = `${PREFIX}owner`;
+
+/** Holds the `PrivateAccess` of the class in `home`, in a unit that captures that. */
+export function accessName(home: Variable): string {
+  return `${PREFIX}private${home.scope.owner?.index}`;
+}
+
+/** The classes among the unit's captures whose private members it may use. */
+export function privateHomesOf(unit: Callable): Variable[] {
+  return [...unit.captures].filter(({ kind, scope }) => kind === "self" && scope.owner?.privateNames.size);
+}
 
 export class NativePrinter extends Printer {
   /** The cells and nested units that the printed text uses. */
@@ -95,11 +107,7 @@ export class NativePrinter extends Printer {
   printUnit(): string {
     const { node, name = "" } = this.unit;
     if (this.unit.isMethod) return this.printMethod(this.unit);
-    if (isClass(node))
-      return withName(
-        name,
-        this.printTaggedClass(node, (part) => this.printRebuildable(node, part)),
-      );
+    if (isClass(node)) return this.printNamedClass(node, (part) => this.printRebuildable(node, part));
     // A declaration's name belongs to the scope around it, where it may be assigned.
     return withName(name, this.printBare(node, node.type === "FunctionDeclaration" ? "" : undefined));
   }
@@ -146,6 +154,7 @@ export class NativePrinter extends Printer {
   protected printAfresh(node: Node): string {
     if (this.analysis.bindingAt.has(node) || node.type === "Identifier" || node.type === "ThisExpression")
       return this.printName(node);
+    if (isCoverageCounter(node)) return "0";
     if (isLoop(node)) return this.printLoop(node as NodeOf<"WhileStatement">);
     switch (node.type) {
       case "MemberExpression":
@@ -153,7 +162,9 @@ export class NativePrinter extends Printer {
       case "ChainExpression":
         return this.printChain(node.expression, false);
       case "CallExpression":
-        return this.printCall(node);
+        return opensDisposals(this.analysis, node) ? super.print(node) : this.printCall(node);
+      case "BinaryExpression":
+        return this.homeOf(node.left) ? this.printPrivate(node.left, this.print(node.right), " in") : super.print(node);
       case "TaggedTemplateExpression":
         return this.splice(node, (child) => (child === node.tag ? this.printCallee(child) : this.print(child)));
       case "AssignmentExpression":
@@ -174,8 +185,40 @@ export class NativePrinter extends Printer {
     }
   }
 
-  printMember(node: Node): string {
-    return this.splice(node);
+  /** For a `#name` or `super` whose class is outside the unit: the variable that holds the class. */
+  private homeOf(node: Node): Variable | undefined {
+    const home = this.analysis.homes.get(node);
+    return home?.scope.owner?.isWithin(this.unit) ? undefined : home;
+  }
+
+  protected accessTo(home: Variable): string {
+    return accessName(home);
+  }
+
+  /** V8 does not allocate the accessor object once it has optimised the code. */
+  private printPrivate(name: Node, object: string, suffix = ""): string {
+    const key = JSON.stringify(`#${(name as NodeOf<"PrivateIdentifier">).name}${suffix}`);
+    return `(new ${this.accessTo(this.homeOf(name) as Variable)}((${object})))${at(name.start)}[${key}]`;
+  }
+
+  /** Whether the member is read by way of its class, so that a call of it has to supply the receiver. */
+  isIndirect({ object, property }: NodeOf<"MemberExpression">): boolean {
+    return this.homeOf(object.type === "Super" ? object : property) !== undefined;
+  }
+
+  /** @param object Evaluates the member's object. For `super`, that is `this`. */
+  printMember(node: NodeOf<"MemberExpression">, object?: string): string {
+    if (!this.isIndirect(node))
+      return this.splice(node, (child) => (child === node.object ? object : undefined) ?? this.print(child));
+    const receiver = object ?? this.printObject(node);
+    const use = this.analysis.supers.get(node.object);
+    if (use === undefined) return this.printPrivate(node.property, receiver);
+    const home = `${this.valueOf(this.homeOf(node.object) as Variable)}${use.isStatic ? "" : ".prototype"}`;
+    return `(${at(node.start)}${RT}.superMember(${home}, ${JSON.stringify(propertyName(node))}, ${receiver}))`;
+  }
+
+  private printObject({ object }: NodeOf<"MemberExpression">): string {
+    return this.print(this.homeOf(object) ? (this.analysis.supers.get(object)?.receiver ?? object) : object);
   }
 
   private printName(node: Node): string {
@@ -195,7 +238,9 @@ export class NativePrinter extends Printer {
   private printExposed(node: Node): string {
     return mayBeForeign(this.analysis, node, false) && !this.mayShortCircuit(node)
       ? `(${RT}.expose(${this.printForeignChain(node)}))`
-      : this.splice(node);
+      : node.type === "MemberExpression"
+        ? this.printMember(node)
+        : this.splice(node);
   }
 
   /** `typeof` can name a global that does not exist. */
@@ -279,7 +324,9 @@ export class NativePrinter extends Printer {
     // A cell or a box must not become `this`.
     if (this.analysis.bindingAt.has(node) || (variable && this.isInBox(variable))) return `(0, ${this.print(node)})`;
     if (node.type !== "MemberExpression") return this.print(node);
-    return this.splice(node, (child) => (child === node.object ? this.printReceiver(node) : this.print(child)));
+    const receiver = this.printReceiver(node);
+    if (!this.isIndirect(node)) return this.printMember(node, receiver);
+    return `(${RT}.boundTo(${STORE_TARGET} = (${receiver}), ${this.printMember(node, STORE_TARGET)}))`;
   }
 
   /** `text` evaluates the object of `callee`. */
@@ -288,7 +335,7 @@ export class NativePrinter extends Printer {
     const root = chainRoot(object);
     if (text === undefined && globalAtRoot(this.analysis, root) === "globalThis")
       this.evaluated.set(root, `(${RT}.entangle(), globalThis)`);
-    const receiver = text ?? this.print(object);
+    const receiver = this.checkedIfRaced(object, text ?? this.printObject(callee));
     return mutatesReceiver(callee) ? this.printWritable(object, "checkMutable", receiver) : receiver;
   }
 
@@ -332,9 +379,7 @@ export class NativePrinter extends Printer {
       case "Identifier":
         return this.printVariableTarget(node, declares);
       case "MemberExpression":
-        return this.splice(node, (child) =>
-          child === node.object ? this.printWritable(child, "checkWritable") : this.print(child),
-        );
+        return this.printMember(node, this.printWritable(node.object, "checkWritable"));
       case "ObjectPattern":
       case "ArrayPattern":
       case "RestElement":

@@ -1,6 +1,15 @@
 /** Prints a syntax tree as its own source text, with a tag on each function and class. */
 import type { Class, Node } from "oxc-parser";
+import { Global } from "../abi.ts";
+import { opensDisposals } from "./calls.ts";
 import type { Analysis, Callable, Variable } from "./model.ts";
+import {
+  constructorOf,
+  declareAccess,
+  hasPrivateInstanceMembers,
+  IS_BLANK,
+  mayHaveEffects,
+} from "./private-members.ts";
 import { DEFAULT_EXPORT } from "./scopes.ts";
 import {
   type AnyFunctionNode,
@@ -16,6 +25,8 @@ import { at } from "./text.ts";
 
 export abstract class Printer {
   protected readonly analysis: Analysis;
+  /** By the body of a constructor: the statement that leaves it in blank mode. */
+  private readonly blankExits = new Map<Node, string>();
 
   constructor(analysis: Analysis) {
     this.analysis = analysis;
@@ -66,9 +77,17 @@ export abstract class Printer {
         return this.printProperty(node, (value) => this.print(value));
       case "MethodDefinition":
         return this.splice(node, (child) => (child === node.value ? this.printBare(node.value) : this.print(child)));
+      case "CallExpression":
+        return opensDisposals(this.analysis, node) ? `(new ${Global.runtime}.Disposals())` : this.splice(node);
       default:
         return this.splice(node);
     }
+  }
+
+  /** `text` evaluates `node`, the object of a method call. */
+  protected checkedIfRaced(node: Node, text: string): string {
+    const call = this.analysis.racedReceivers.get(node);
+    return call === undefined ? text : `(${Global.runtime}.checkRaced(${text}, ${JSON.stringify(call)}))`;
   }
 
   /** Expressions that tag the function declarations of the scope that `node` opens. */
@@ -87,11 +106,14 @@ export abstract class Printer {
   protected printBlock(node: Node & { body: Node[] }, prologue: string, epilogue = ""): string {
     const first = node.body.find((statement) => !("directive" in statement && statement.directive));
     const opening =
+      (this.blankExits.get(node) ?? "") +
       prologue +
       this.hoistedTags(node)
         .map((tag) => `${tag};`)
         .join("");
     const last = node.body.at(-1);
+    // An empty constructor of a derived class would throw.
+    if (first === undefined && this.blankExits.has(node)) return `{ ${opening} }`;
     return this.splice(
       node,
       (child) => (child === first ? opening : "") + this.print(child) + (child === last ? epilogue : ""),
@@ -145,17 +167,42 @@ export abstract class Printer {
   }
 
   protected printClass(node: Class): string {
-    const { name } = this.callableOf(node);
-    const text = this.printTaggedClass(node, (part) => this.print(part));
-    return node.type === "ClassDeclaration" || node.id || name === undefined ? text : `(${withName(name, text)})`;
+    const { name, self } = this.callableOf(node);
+    const isDeclaration = node.type === "ClassDeclaration";
+    const printPart = (part: Node): string => this.print(part);
+    if (node.id || name === undefined || (isDeclaration && !self)) return this.printTaggedClass(node, printPart);
+    return `(${this.printNamedClass(node, printPart)})${isDeclaration ? ";" : ""}`;
+  }
+
+  /** An expression, with the class's hidden name in scope if it has one. */
+  protected printNamedClass(node: Class, printPart: (part: Node) => string): string {
+    const { name = "", self } = this.callableOf(node);
+    const text = withName(name, this.printTaggedClass(node, printPart));
+    return self && !node.id ? `((${self.name}) => (${text}))()` : text;
+  }
+
+  private printElement(element: Node, canBeBlank: boolean, printPart: (part: Node) => string): string {
+    if (!canBeBlank || element.type !== "PropertyDefinition" || element.static) return printPart(element);
+    return this.splice(element, (child) =>
+      child === element.value && mayHaveEffects(child)
+        ? `${IS_BLANK} ? undefined : (${this.print(child)})`
+        : this.print(child),
+    );
   }
 
   /** A static block tags the class and its methods before any other static code can use them. */
   protected printTaggedClass(node: Class, printPart: (part: Node) => string): string {
     const callable = this.callableOf(node);
     const methods = new Map<string, Node>();
+    let tags = callable.self && !node.id ? `${callable.self.name} = this;` : "";
+    tags += declareAccess(node, (method, expression) => this.tagged(this.callableOf(method), expression));
     for (const element of node.body.body) {
       if (element.type !== "MethodDefinition") continue;
+      if (element.key.type === "PrivateIdentifier") {
+        if (element.static && element.kind === "method")
+          tags += `${this.tagged(this.callableOf(element.value), `this.#${element.key.name}`)};`;
+        continue;
+      }
       // It may replace any earlier method.
       if (hasUnknownKey(element)) methods.clear();
       methods.set(
@@ -163,14 +210,18 @@ export abstract class Printer {
         element.value,
       );
     }
-    let tags = "";
     for (const [expression, value] of methods) {
       const method = this.callableOf(value);
       if (method.name !== undefined) tags += `${this.tagged(method, expression)};`;
     }
     // In the block `this` is the class, so a class that captures an outer `this` goes untagged.
     if (![...callable.captures].some(({ kind }) => kind === "this")) tags += `${this.tagged(callable, "this")};`;
-    const body = `{ static { ${tags} }\n${node.body.body.map(printPart).join("\n")}\n}`;
+    const canBeBlank = hasPrivateInstanceMembers(node);
+    const constructorBody = canBeBlank && constructorOf(node)?.body;
+    if (constructorBody)
+      this.blankExits.set(constructorBody, `if (${IS_BLANK}) return${node.superClass ? " super()" : ""};`);
+    const elements = node.body.body.map((element) => this.printElement(element, canBeBlank, printPart));
+    const body = `{ static { ${tags} }\n${elements.join("\n")}\n}`;
     return this.splice(node, (child) => (child === node.body ? body : printPart(child)));
   }
 }

@@ -2,12 +2,16 @@
 import type { Class, Node, Program } from "oxc-parser";
 import { PREFIX } from "../abi.ts";
 import { type Analysis, Callable, type Reference, Scope, Variable, type VariableKind } from "./model.ts";
+import { privateElementsOf } from "./private-members.ts";
 import {
   type AnyFunctionNode,
   childrenOf,
+  contains,
   isClass,
+  isCoverageCounter,
   isFunction,
   isLoop,
+  linksOf,
   type NodeOf,
   propertyName,
   staticKey,
@@ -35,6 +39,8 @@ export class ScopeFinder {
   readonly references: Reference[] = [];
   readonly sloppyBlockFunctions: Callable[] = [];
   private readonly analysis: Analysis;
+  /** For the object of each member that is only read: the keys that are read from it, one after the other. */
+  private readonly paths = new Map<Node, string[]>();
   private scope: Scope;
   private loopDepth = 0;
   private withDepth = 0;
@@ -115,25 +121,49 @@ export class ScopeFinder {
     const name = node.type === "ThisExpression" ? THIS : node.type === "MetaProperty" ? "import.meta" : nameOf(node);
     const home = name === "arguments" && this.anchorToHome("uses `arguments` of the function around it");
     if (home) home.usesArguments = true;
-    this.references.push({ node, name, scope: this.scope, isWrite, member });
+    this.references.push({ node, name, scope: this.scope, isWrite, member, path: this.paths.get(node) });
   }
 
   /** Marks the arrow functions and class heads between here and the function or class that gives them their meaning. */
   private anchorToHome(reason: string): Callable | undefined {
     const home = this.scope.lookUp(THIS)?.scope.owner;
-    for (let callable = this.callable; callable && callable !== home; callable = callable.parent)
-      callable.anchor ??= reason;
+    this.callable?.anchorWithin(home, reason);
     if (home !== undefined) home.runsNatively = true;
     return home;
   }
 
-  private anchorPrivate(name: string): void {
-    for (let callable = this.callable; callable !== undefined; callable = callable.parent) {
-      const { node } = callable;
-      if (isClass(node) && node.body.body.some((element) => "key" in element && staticKey(element) === `#${name}`))
-        return;
-      callable.anchor ??= `uses the private member #${name}`;
-    }
+  /** @returns False if code at this place has no way to name the class. */
+  private referToClass(node: Node, home: Callable): boolean {
+    let scope: Scope | undefined = this.scope;
+    while (scope !== undefined && scope.node !== home.node.body) scope = scope.parent;
+    // A hidden name needs a function around the class, in which it could not await or get a computed name.
+    if (scope === undefined || (!home.node.id && (home.name === undefined || home.anchor !== undefined))) return false;
+    home.self ??= this.addVariable(`${PREFIX}class${home.index}`, "self", scope.parent as Scope, home.node);
+    this.references.push({ node, name: home.self.name, scope: this.scope, isWrite: false, home });
+    return true;
+  }
+
+  /** An access through the class cannot take part in the short circuit of `a?.#b`. */
+  private visitPrivateName(node: NodeOf<"PrivateIdentifier">, isInChain: boolean): void {
+    const name = `#${node.name}`;
+    let home = this.callable as Callable;
+    while (!home.privateNames.has(name) && home.parent !== undefined) home = home.parent;
+    if (home !== this.callable && (isInChain || !this.referToClass(node, home)))
+      this.callable?.anchorWithin(home, `uses the private member ${name}${isInChain ? " after `?.`" : ""}`);
+  }
+
+  /** For `super.name`, read or called. @returns False if it is not in a member of a class. */
+  private visitSuperMember(node: Node): boolean {
+    const owner = this.scope.lookUp(THIS)?.scope.owner;
+    const home = owner && isClass(owner.node) ? owner : owner?.parent;
+    if (home === undefined || !isClass(home.node)) return false;
+    const element = home.node.body.body.find((part) => contains(part, node.start));
+    const isOwn = home === owner || (element?.type === "MethodDefinition" && element.value === owner?.node);
+    if (element === undefined || !isOwn || !this.referToClass(node, home)) return false;
+    const receiver: Node = { type: "ThisExpression", start: node.start, end: node.end };
+    this.refer(receiver, false);
+    this.analysis.supers.set(node, { receiver, isStatic: !("static" in element) || element.static });
+    return true;
   }
 
   private visitAll(nodes: (Node | null | undefined)[]): void {
@@ -143,20 +173,42 @@ export class ScopeFinder {
   private visitTarget(pattern: Node): void {
     visitPattern(
       pattern,
-      (target) => (target.type === "Identifier" ? this.refer(target, true) : this.visitAll(this.partsOfMember(target))),
+      (target) => (target.type === "Identifier" ? this.refer(target, true) : this.visitPartsOfMember(target)),
       (value, target) => this.visit(value, nameOf(target)),
     );
   }
 
-  private partsOfMember(node: Node): Node[] {
-    return propertyName(node) === undefined ? childrenOf(node) : [(node as NodeOf<"MemberExpression">).object];
+  private visitPartsOfMember(node: Node): void {
+    if (node.type !== "MemberExpression") {
+      this.visit(node);
+      return;
+    }
+    const { object, property } = node;
+    this.visit(object);
+    if (node.computed) this.visit(property);
+    else if (property.type === "PrivateIdentifier")
+      this.visitPrivateName(
+        property,
+        linksOf(node).some((link) => link.optional),
+      );
+  }
+
+  /** A method is called on its object, so all of that is used. */
+  private visitCallee(node: Node): void {
+    const callee = node.type === "ChainExpression" ? node.expression : node;
+    if (callee.type === "MemberExpression") this.visitMember(callee, true);
+    else this.visit(callee);
   }
 
   private visitMember(node: NodeOf<"MemberExpression">, isCallee: boolean): void {
     const { object } = node;
+    const key = staticKey({ key: node.property, computed: node.computed });
+    if (object.type === "Super" && key !== undefined && this.visitSuperMember(object)) return;
+    if (!isCallee && key !== undefined && key !== "__proto__")
+      this.paths.set(object, [key, ...(this.paths.get(node) ?? [])]);
     const isNamed = object.type === "Identifier" || (object.type === "MetaProperty" && object.meta.name === "import");
     if (isNamed && propertyName(node) !== undefined && !node.optional) this.refer(object, false, { node, isCallee });
-    else this.visitAll(this.partsOfMember(node));
+    else this.visitPartsOfMember(node);
   }
 
   /** `name` is what an anonymous function here would be called; undefined if that is computed. */
@@ -256,7 +308,7 @@ export class ScopeFinder {
         return true;
       }
       case "PrivateIdentifier":
-        this.anchorPrivate(node.name);
+        this.visitPrivateName(node, false);
         return true;
       case "MemberExpression":
         this.visitMember(node, false);
@@ -264,10 +316,14 @@ export class ScopeFinder {
       case "CallExpression":
         this.callable?.calls.push(node);
         if (nameOf(node.callee) === "eval") this.refuseDynamicScope("calls `eval` directly");
-        if (node.callee.type === "MemberExpression") this.visitMember(node.callee, true);
-        else this.visit(node.callee);
+        if (["race", "any"].includes(propertyName(node.callee) ?? "")) this.analysis.races.push(node);
+        this.visitCallee(node.callee);
         if (node.callee.type === "Identifier") (this.references.at(-1) as Reference).isCallee = true;
         this.visitAll(node.arguments);
+        return true;
+      case "TaggedTemplateExpression":
+        this.visitCallee(node.tag);
+        this.visit(node.quasi);
         return true;
       case "NewExpression":
         this.callable?.calls.push(node);
@@ -281,12 +337,12 @@ export class ScopeFinder {
         this.visit(node.right, ["=", "&&=", "||=", "??="].includes(node.operator) ? nameOf(node.left) : "");
         return true;
       case "UpdateExpression":
-        this.visitTarget(node.argument);
+        if (!isCoverageCounter(node)) this.visitTarget(node.argument);
         return true;
       case "UnaryExpression":
         if (node.operator !== "delete") return false;
         if (node.argument.type === "MemberExpression") this.visitTarget(node.argument);
-        else if (node.argument.type === "ChainExpression") this.visitAll(this.partsOfMember(node.argument.expression));
+        else if (node.argument.type === "ChainExpression") this.visitPartsOfMember(node.argument.expression);
         else return false;
         return true;
       case "Property":
@@ -302,7 +358,7 @@ export class ScopeFinder {
 
   private refuseDynamicScope(reason: string): void {
     this.analysis.hasDynamicScope ||= !this.isStrict;
-    for (let callable = this.callable; callable !== undefined; callable = callable.parent) callable.anchor ??= reason;
+    this.callable?.anchorWithin(undefined, reason);
   }
 
   private visitLoop(node: Node): void {
@@ -344,11 +400,7 @@ export class ScopeFinder {
   }
 
   private visitMethod(node: Node, name: string | undefined): Callable {
-    return this.visitFunction(
-      node as AnyFunctionNode,
-      name?.startsWith("#") || name === "__proto__" ? undefined : name,
-      true,
-    );
+    return this.visitFunction(node as AnyFunctionNode, name === "__proto__" ? undefined : name, true);
   }
 
   /** Sloppy code's `if (x) function f() {}` assigns a variable of the enclosing function when it is reached. */
@@ -393,6 +445,7 @@ export class ScopeFinder {
     if (node.type === "ClassDeclaration" && node.id) this.declare(node.id, "let").readyAt = node.end;
     this.inside(callable, node.id, () => {
       this.visitAll([node.superClass]);
+      for (const element of privateElementsOf(node)) callable.privateNames.add(staticKey(element) as string);
       for (const element of node.body.body) {
         if ("key" in element && element.computed) this.visit(element.key);
       }

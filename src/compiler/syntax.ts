@@ -97,6 +97,12 @@ export function requiredSpecifier(node: Node): string | undefined {
   return first?.type === "Literal" && typeof first.value === "string" ? first.value : undefined;
 }
 
+/** Istanbul's `cov_id().s[3]++`. Only main counts: in a goroutine it would be a write to module-level data. */
+export function isCoverageCounter(node: Node): boolean {
+  const call = node.type === "UpdateExpression" ? linksOf(node.argument).at(-1) : undefined;
+  return call?.type === "CallExpression" && call.callee.type === "Identifier" && /^cov_\w+$/.test(call.callee.name);
+}
+
 export function mayNamePackage(specifier: string): boolean {
   return !/^(\.{0,2}\/|\.{1,2}$)/.test(specifier) || specifier.includes("node_modules/");
 }

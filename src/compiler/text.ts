@@ -14,6 +14,8 @@ import {
 const MARKS = /\u{d800}(\d+);|\u{d801}([^;]+);|\n/gu;
 const LOCALS = /\u{d801}([^;]+);/gu;
 
+const FRAME_WIDTH = 160;
+
 export function at(position: number): string {
   return `\ud800${position};`;
 }
@@ -33,7 +35,10 @@ export class Positions {
   private readonly map: TraceMap;
   private readonly known = new Map<number, [number, number]>();
 
-  constructor(stripped: string, map: SourceMapInput) {
+  private readonly file: { path: string; text: string };
+
+  constructor(stripped: string, map: SourceMapInput, file: { path: string; text: string } = { path: "", text: "" }) {
+    this.file = file;
     for (const match of stripped.matchAll(/\n/g)) this.lineStarts.push(match.index + 1);
     this.map = new TraceMap(map);
   }
@@ -43,6 +48,21 @@ export class Positions {
     const position = this.known.get(offset) ?? this.trace(offset);
     this.known.set(offset, position);
     return position;
+  }
+
+  /** `problem` completes a sentence that starts with the place. A code frame follows it. */
+  error(offset: number, problem: string): SyntaxError {
+    const [line, column] = this.original(offset);
+    const lines = this.file.text.split(/\r\n?|[\n\u2028\u2029]/);
+    // A minified line is shown around the place only.
+    const from = Math.max(0, column - FRAME_WIDTH / 2);
+    const show = (number: string, text = ""): string => `${number.padStart(6)} | ${text}`.trimEnd();
+    const excerpt = (index: number): string => lines[index].slice(from, from + FRAME_WIDTH);
+    const frame = [line - 1, line]
+      .filter((index) => index in lines)
+      .map((index) => show(`${index + 1}`, excerpt(index)));
+    frame.push(show("", `${(lines[line] ?? "").slice(from, column).replace(/[^\t]/g, " ")}^`));
+    return new SyntaxError(`${this.file.path}:${line + 1} ${problem}\n\n${frame.join("\n")}\n`);
   }
 
   private trace(offset: number): [number, number] {

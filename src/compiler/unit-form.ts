@@ -1,8 +1,9 @@
 /** The goroutine form of one function or class: text that any thread can evaluate, with no parser or resolver. */
 import type { Class } from "oxc-parser";
 import { PREFIX, type UnitInfo } from "../abi.ts";
-import type { Analysis, Callable } from "./model.ts";
-import { BASE, NativePrinter, RT, STORE_TARGET, UNIT } from "./native-form.ts";
+import type { Analysis, Callable, Variable } from "./model.ts";
+import { accessName, BASE, NativePrinter, privateHomesOf, RT, STORE_TARGET, UNIT } from "./native-form.ts";
+import { hasPrivateInstanceMembers } from "./private-members.ts";
 import { isClass, staticKey } from "./syntax.ts";
 import type { Positions } from "./text.ts";
 import { TWIN } from "./twin/expressions.ts";
@@ -14,15 +15,19 @@ const ADOPT = `${PREFIX}adopt`;
 function factoryBody(analysis: Analysis, unit: Callable, links: Map<string, string>): string {
   const printer = new NativePrinter(analysis, unit, links);
   const captures = [...unit.captures].map(({ name }) => name);
-  if (isClass(unit.node)) return `return { make(${[BASE, ...captures]}) { return ${printer.printUnit()}; } };`;
+  const accesses = privateHomesOf(unit)
+    .map((home) => `const ${accessName(home)} = ${RT}.privateAccess(${home.name});`)
+    .join("");
+  if (isClass(unit.node))
+    return `return { make(${[BASE, ...captures]}) { ${accesses}return ${printer.printUnit()}; } };`;
   const self = unit.self?.name ?? `${PREFIX}fn`;
   const forms = twinText(analysis, unit, self, links);
   return `function ${ADOPT}(${[self, ...captures]}) {
-const ${TWIN} = ${forms?.twin};
+${accesses}const ${TWIN} = ${forms?.twin};
 return ${RT}.tag(${self}, ${UNIT}, ${printer.captureReader(unit)}, ${TWIN});
 }
 return {
-make(${captures}) { const ${self} = ${printer.printUnit()}; return ${ADOPT}(${[self, ...captures]}); },
+make(${captures}) { ${accesses}const ${self} = ${printer.printUnit()}; return ${ADOPT}(${[self, ...captures]}); },
 adopt: ${ADOPT},
 resume: ${forms?.resumer},
 };`;
@@ -48,6 +53,10 @@ function methodsOf({ body }: Class): [string, boolean][] {
   });
 }
 
+function nameOf({ kind, name, scope }: Variable): string {
+  return kind === "this" ? "this" : kind === "self" ? scope.owner?.name || "its class" : name;
+}
+
 export function describeUnit(analysis: Analysis, unit: Callable, positions: Positions): UnitInfo {
   const { node, name } = unit;
   const hasText = name !== undefined && unit.anchor === undefined;
@@ -57,8 +66,9 @@ export function describeUnit(analysis: Analysis, unit: Callable, positions: Posi
     ...(hasText ? positions.finish(factoryText(analysis, unit)) : { text: "", mappings: "" }),
     problem: unit.anchor ?? unit.obstacle ?? (hasText ? undefined : "has a computed name"),
     captures: [...unit.captures].map((variable) => ({
-      name: variable.kind === "this" ? "this" : variable.name,
+      name: nameOf(variable),
       boxed: variable.isBoxed,
+      paths: unit.paths.get(variable) ?? null,
     })),
     bindings: [...unit.bindings],
     nested: unit.nested.map(({ index }) => index),
@@ -67,8 +77,6 @@ export function describeUnit(analysis: Analysis, unit: Callable, positions: Posi
     isDerived: isClass(node) && node.superClass !== null,
     exposesItself: isClass(node) || unit.self?.isOnlyCalled === false || unit.usesArguments || mayInherit(node),
     usesThis: unit.usesThis,
-    hasPrivateMembers:
-      isClass(node) &&
-      node.body.body.some((element) => "key" in element && !element.static && staticKey(element)?.startsWith("#")),
+    hasPrivateMembers: isClass(node) && hasPrivateInstanceMembers(node),
   };
 }

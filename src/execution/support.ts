@@ -1,5 +1,6 @@
 /** Everything that compiled code calls, and the globals through which it finds it. */
-import { Global } from "../abi.ts";
+import { Global, RACED_RECEIVE } from "../abi.ts";
+import { GoError } from "../errors.ts";
 import { entangle } from "../linker/contact.ts";
 import { importFrom, requireFrom } from "../linker/dynamic-imports.ts";
 import { exportOf, follow } from "../linker/packages.ts";
@@ -9,9 +10,12 @@ import { arena } from "../memory/arena.ts";
 import { self } from "../memory/counters.ts";
 import { Thread } from "../memory/layout.ts";
 import { useLinker } from "../values/code.ts";
+import { Handle } from "../values/handles.ts";
+import { blankMode, declarePrivate, privateAccess } from "../values/private-state.ts";
 import { checkWritable, READ_ONLY } from "../values/snapshots.ts";
 import { awaitValue } from "./await.ts";
 import { enterFinally, enterTry, leaveFinally } from "./cancellation.ts";
+import { Disposals } from "./disposal.ts";
 import { expose, touchGlobal, twinOfImported } from "./foreign.ts";
 import * as iteration from "./iteration.ts";
 import { ownContinuations } from "./owner.ts";
@@ -29,6 +33,8 @@ const support = {
   ...iteration,
   awaitValue,
   checkWritable,
+  declarePrivate,
+  Disposals,
   entangle,
   enterFinally,
   enterTry,
@@ -38,6 +44,7 @@ const support = {
   expose,
   importFrom,
   pause,
+  privateAccess,
   requireFrom,
   saveFrame,
   tag,
@@ -68,6 +75,19 @@ const support = {
       },
     };
   },
+  /** `super[key]`, in a method of `home`. */
+  superMember(home: object, key: string, receiver: unknown): unknown {
+    return Reflect.get(Object.getPrototypeOf(home), key, receiver);
+  },
+  /** A callee that was not read as a property of its receiver. What is no function stays as it is, for `?.()`. */
+  boundTo(receiver: unknown, method: unknown): unknown {
+    return typeof method === "function" ? (...args: unknown[]) => Reflect.apply(method, receiver, args) : method;
+  },
+  /** For the `x` of `Promise.race([x.recv()])`, where the compiler cannot tell what it is. */
+  checkRaced(receiver: unknown, call: string): unknown {
+    if (receiver instanceof Handle) throw new GoError("ERR_GO_UNSUPPORTED", `${call} ${RACED_RECEIVE}`);
+    return receiver;
+  },
   notCallable(text: string): never {
     throw new TypeError(`${text} is not a function`);
   },
@@ -86,6 +106,7 @@ export function installSupport(): void {
     [Global.suspended]: SUSPENDED,
     [Global.twinKey]: TWIN,
     [Global.readOnlyKey]: READ_ONLY,
+    [Global.blankMode]: blankMode,
     [Global.call]: Function.prototype.call.bind(Function.prototype.call),
   };
   for (const [name, value] of Object.entries(globals)) Object.defineProperty(globalThis, name, { value });

@@ -4,7 +4,7 @@ import { Global, PREFIX, Use } from "../../abi.ts";
 import { globalAtRoot, isPlainCall, isStateless, mayBeForeign } from "../calls.ts";
 import type { Analysis, Callable } from "../model.ts";
 import { RT } from "../native-form.ts";
-import { baseOf, childrenOf, isClass, isFunction, linksOf, type NodeOf } from "../syntax.ts";
+import { baseOf, childrenOf, isClass, isCoverageCounter, isFunction, linksOf, type NodeOf } from "../syntax.ts";
 import { at, local } from "../text.ts";
 import type { Builder } from "./builder.ts";
 import type { TwinPrinter } from "./twin-printer.ts";
@@ -49,10 +49,8 @@ export class Expressions {
     if (!this.known.has(node)) {
       const isOwnPoint =
         node.type === "AwaitExpression" || (node.type === "CallExpression" && !isPlainCall(this.analysis, node));
-      this.known.set(
-        node,
-        isOwnPoint || (!isFunction(node) && !isClass(node) && childrenOf(node).some((child) => this.canSuspend(child))),
-      );
+      const isOpaque = isFunction(node) || isClass(node) || isCoverageCounter(node);
+      this.known.set(node, isOwnPoint || (!isOpaque && childrenOf(node).some((child) => this.canSuspend(child))));
     }
     return this.known.get(node) as boolean;
   }
@@ -245,6 +243,7 @@ export class Expressions {
     const receiver = out.keep(
       printer.printReceiver(node, isForeign ? printer.printForeignChain(node.object) : undefined),
     );
+    if (printer.isIndirect(node)) return [out.keep(printer.printMember(node, receiver)), receiver];
     const key = node.computed ? `[${this.value(node.property)}]` : `.${printer.print(node.property)}`;
     return [out.keep(receiver + key), receiver];
   }

@@ -30,6 +30,10 @@ export class TwinPrinter extends NativePrinter {
     return this.names.get(variable) as string;
   }
 
+  protected override accessTo(home: Variable): string {
+    return local(super.accessTo(home));
+  }
+
   protected override isInBox(variable: Variable): boolean {
     return variable.isBoxed;
   }

@@ -3,7 +3,7 @@ import type { Node } from "oxc-parser";
 import { Global, PREFIX, Use } from "../../abi.ts";
 import { gainsFromTwin, needsEntrySafepoint } from "../calls.ts";
 import type { Analysis, Callable } from "../model.ts";
-import { AT_ENTRY, STORE_TARGET } from "../native-form.ts";
+import { AT_ENTRY, accessName, privateHomesOf, STORE_TARGET } from "../native-form.ts";
 import { THIS } from "../scopes.ts";
 import type { AnyFunctionNode } from "../syntax.ts";
 import { at, local, localsIn } from "../text.ts";
@@ -63,7 +63,8 @@ function build(analysis: Analysis, unit: Callable, self: string, links: Map<stri
     ? `if (${USE} !== ${Use.Awaited}) return ${Global.call}(${[self, receiver, ...parameters]});\n`
     : "";
   const outer = [unit.self, ...unit.captures].flatMap((variable) => (variable ? [local(variable.name)] : []));
-  const declared = [USE, receiver, ...localsIn(parameters.join()), ...outer];
+  const accesses = privateHomesOf(unit).map((home) => local(accessName(home)));
+  const declared = [USE, receiver, ...localsIn(parameters.join()), ...outer, ...accesses];
   return {
     twin: define(unit, [USE, receiver, ...parameters], detach + emitter.fastBody(), declared),
     resumer: out.points.length === 0 ? undefined : define(unit, RESUMER_PARAMETERS, emitter.resumerBody(), []),
