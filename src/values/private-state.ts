@@ -5,7 +5,7 @@
 import type { AnyFunction } from "./code.ts";
 import { Refusal } from "./refusal.ts";
 
-/** `new Access(object)["#name"]` is `object.#name`. The compiler writes it, inside the class. */
+/** `new Access(object)["#name"]` is `object.#name`, and `["#name in"]` is the brand check. The compiler writes it, inside the class. */
 export interface PrivateAccess {
   new (object: unknown): Record<string, unknown>;
   /** The private fields of an instance. */
@@ -48,6 +48,12 @@ interface Level {
   type: AnyFunction;
   access: PrivateAccess;
   args: object[];
+  /** The key that tests for the member that an instance gets last. */
+  hasLast: string;
+}
+
+function isComplete({ access, hasLast }: Level, instance: object): boolean {
+  return new access(instance)[hasLast] as boolean;
 }
 
 /** The private members that the instances of one class have, its ancestors' included. */
@@ -90,19 +96,24 @@ export class PrivateLayout {
 
   /** @returns What `restore` needs. It throws a Refusal if a copy cannot be made. */
   read(instance: object): unknown[] {
-    const state: unknown[] = [this.startsLikeBlank(instance)];
-    for (const { type, access } of this.levels) {
-      const members = new access(instance);
-      if (!members[`${access.fields.at(-1) ?? access.others[0]} in`]) {
-        throw new Refusal(
-          instance,
-          `an instance of ${type.name} that lacks its #private members`,
-          "Make it with `new`, and let the constructor set up its fields first.",
-        );
-      }
-      for (const name of access.fields) state.push(members[name]);
+    const lacking = this.levels.find((level) => !isComplete(level, instance));
+    if (lacking !== undefined) {
+      throw new Refusal(
+        instance,
+        `an instance of ${lacking.type.name} that lacks its #private members`,
+        "Make it with `new`, and let the constructor set up its fields first.",
+      );
     }
-    return state;
+    return this.valuesIn(instance, [this.startsLikeBlank(instance)]);
+  }
+
+  /** Adds to `values` those of the private fields that `instance` has. */
+  valuesIn(instance: object, values: unknown[] = []): unknown[] {
+    for (const level of this.levels) {
+      const members = new level.access(instance);
+      if (isComplete(level, instance)) for (const name of level.access.fields) values.push(members[name]);
+    }
+    return values;
   }
 
   /** For a blank instance, before its public fields are defined. */
@@ -119,6 +130,7 @@ export class PrivateLayout {
   /** The name of the private field of `instance` that holds `value`, for an error message. */
   nameHolding(instance: object, value: unknown): string | undefined {
     return this.levels
+      .filter((level) => isComplete(level, instance))
       .flatMap(({ access }) => access.fields.filter((name) => new access(instance)[name] === value))
       .at(0);
   }
@@ -162,7 +174,8 @@ export function privateLayoutOf(type: AnyFunction): PrivateLayout | undefined {
     for (let level = type; typeof level === "function"; level = Object.getPrototypeOf(level)) {
       const access = privateAccess(level);
       if (access === undefined || access.fields.length + access.others.length === 0) continue;
-      levels.unshift({ type: level, access, args: new Array(Math.max(access.arity, 0)).fill(ANYTHING) });
+      const args = new Array(Math.max(access.arity, 0)).fill(ANYTHING);
+      levels.unshift({ type: level, access, args, hasLast: `${access.fields.at(-1) ?? access.others[0]} in` });
     }
     layout = levels.length === 0 ? null : new PrivateLayout(type, levels);
     layouts.set(type, layout);
