@@ -159,25 +159,19 @@ describe("refusals", limit, () => {
       return this.#value;
     }
   }
-  class Registry extends Map {}
+  class Registry extends WeakMap {}
   const refused = {
     "an instance of WeakMap": () => new WeakMap(),
     "an instance of Hash": () => createHash("sha256"),
     "an instance of EventEmitter": () => new EventEmitter(),
-    "an instance of Registry, a subclass of Map": () => new Registry(),
+    "an instance of Registry, a subclass of WeakMap": () => new Registry(),
     "an instance of Secretive, whose #private": () => new Secretive(),
-    "an instance of Number": () => Object(1),
+    "an instance of Symbol": () => Object(Symbol()),
     "a promise or a Task. Await": () => Promise.resolve(),
     "a promise or a Task": () => echo(1),
     "a Proxy": () => new Proxy({}, {}),
-    "a resizable ArrayBuffer": () => new ArrayBuffer(1, { maxByteLength: 2 }),
     "a function (bound identity)": () => identity.bind(null),
     "an object that inherits from another object": () => Object.create({ inherited: 1 }),
-    "an object with a getter or setter of its own, `now`": () => ({
-      get now() {
-        return Date.now();
-      },
-    }),
   };
   for (const [reason, make] of Object.entries(refused)) {
     test(reason, () => {

@@ -10,6 +10,8 @@ export interface Code {
   readonly label: string;
   /** For a singleton: this thread's only copy, once it has one. */
   readonly instance: unknown;
+  /** Whether it is in a "use per-thread" module. */
+  readonly isPerThread?: boolean;
   /** Makes the code known to every thread. @returns Its id. */
   register(): number;
   /** Also brings up to date the module-level data that it reaches. */

@@ -1,71 +1,116 @@
 /** Rebuilds a value from a payload. The mirror of `encode.ts`. */
 import { types } from "node:util";
+import { readBuffer, readExcerpt, readView } from "./binary.ts";
+import { BUILT_INS } from "./built-ins.ts";
 import { type AnyFunction, type Code, linker, PackageExport, Tag } from "./code.ts";
 import { prototypeOf } from "./encode.ts";
 import { wrapperOf } from "./handles.ts";
+import { addField, define, readKeys, readShape, type Shape } from "./shapes.ts";
 import { captureLabel, markReadOnly, SnapshotBox } from "./snapshots.ts";
 import { symbolNamed } from "./symbols.ts";
-import { DENSE, Reader, SAME_KEYS, Wire } from "./wire.ts";
+import { Integrity, Keys, Reader, Wire } from "./wire.ts";
 
-function define(target: object, key: PropertyKey, value: unknown, enumerable: boolean): void {
-  Object.defineProperty(target, key, { value, enumerable, writable: true, configurable: true });
+type Fields = Record<string, unknown>;
+
+/** Matching moves a pattern's `lastIndex`, and shared memory is there to be written. */
+function staysWritable(object: object, kind: Wire): boolean {
+  return object instanceof RegExp || (kind === Wire.View && types.isSharedArrayBuffer((object as Uint8Array).buffer));
 }
 
 function parseBigInt(hex: string): bigint {
   return hex.startsWith("-") ? -BigInt(`0x${hex.slice(1)}`) : BigInt(`0x${hex}`);
 }
 
+/** A decoder that has held more objects than this is not worth clearing. */
+const MAX_OBJECTS_TO_REUSE = 64;
+
 export class Decoder {
   /** In the encoder's order. */
   readonly objects: object[] = [];
+  private count = 0;
   private readonly kinds: Wire[] = [];
+  /** For each record with contents, its keys. */
+  private readonly recordKeys: (string[] | undefined)[] = [];
   /** For each object that is part of a snapshot, the variable that it belongs to. */
   private readonly variables: (string | undefined)[] = [];
   private variable: string | undefined;
-  private readonly input: Reader;
-  private lastKeys: string[] = [];
-  private extended: Set<number> | undefined;
-  private boxes: Map<object, unknown[]> | undefined;
+  private readonly input = new Reader();
+  private readonly shapes: Shape[] = [];
+  private shapeCount = 0;
+  private extended: Set<number> | undefined = undefined;
+  private boxes: Map<object, unknown[]> | undefined = undefined;
 
   constructor(payload: number, variable?: string) {
-    this.input = new Reader(payload);
+    this.input.start(payload);
     this.variable = variable;
+  }
+
+  restart(payload: number): this {
+    this.input.start(payload);
+    return this;
+  }
+
+  /** Lets go of what it made. @returns Whether it can be restarted. */
+  clear(): boolean {
+    if (this.count > MAX_OBJECTS_TO_REUSE) return false;
+    for (let index = 0; index < this.count; index++) this.objects[index] = this;
+    this.count = 0;
+    this.shapeCount = 0;
+    this.variable = undefined;
+    this.extended = undefined;
+    this.boxes = undefined;
+    return true;
   }
 
   run(): unknown {
     const root = this.value();
-    for (let index = 0; index < this.objects.length; index++) {
-      const object = this.objects[index];
+    for (let index = 0; index < this.count; index++) {
       const kind = this.kinds[index];
-      const variable = this.variables[index];
-      this.variable = variable;
-      if (kind >= Wire.Object) this.contents(object, kind);
-      if (this.extended?.has(index)) this.extraFields(object);
-      const staysWritable =
-        kind === Wire.RegExp || (kind === Wire.View && types.isSharedArrayBuffer((object as Uint8Array).buffer));
-      if (variable !== undefined && !staysWritable) markReadOnly(object, variable);
+      if (kind >= Wire.Record || this.extended !== undefined || this.variables[index] !== undefined)
+        this.complete(index, kind);
     }
     return root;
   }
 
-  private value(): unknown {
+  private complete(index: number, kind: Wire): void {
+    const object = this.objects[index];
+    const variable = this.variables[index];
+    this.variable = variable;
+    if (kind === Wire.Record) this.restOfRecord(object as Fields, this.recordKeys[index] as string[]);
+    else if (kind > Wire.Record) this.contents(object, kind);
+    const integrity = this.extended?.has(index) ? this.trailer(object) : Integrity.Extensible;
+    if (variable !== undefined && !staysWritable(object, kind)) markReadOnly(object, variable);
+    if (integrity === Integrity.Frozen) Object.freeze(object);
+    else if (integrity === Integrity.Sealed) Object.seal(object);
+    else if (integrity === Integrity.Inextensible) Object.preventExtensions(object);
+  }
+
+  value(): unknown {
+    const kind: Wire = this.input.word();
+    if (kind <= Wire.String) return this.input.primitive(kind);
+    if (kind < Wire.FlatRecord) return this.reference(kind);
+    // The index is taken first, because a shell can mention further objects.
+    const index = this.count++;
+    this.objects[index] = this;
+    this.kinds[index] = kind;
+    this.variables[index] = this.variable;
+    const shape = kind === Wire.FlatRecord || kind === Wire.Record ? this.shape(this.input.word()) : undefined;
+    this.recordKeys[index] = shape?.keys;
+    const shell = shape === undefined ? this.shell(kind) : shape.make(this.input);
+    this.objects[index] = shell;
+    return shell;
+  }
+
+  private shape(bucket: number): Shape {
+    if (bucket <= Keys.Repeated) return this.shapes[Keys.Repeated - bucket];
+    const shape = readShape(this.input, bucket);
+    this.shapes[this.shapeCount++] = shape;
+    return shape;
+  }
+
+  private reference(kind: Wire): unknown {
     const input = this.input;
-    const kind: Wire = input.word();
     switch (kind) {
-      case Wire.Undefined:
-        return undefined;
-      case Wire.Null:
-        return null;
-      case Wire.True:
-        return true;
-      case Wire.False:
-        return false;
-      case Wire.Integer:
-        return input.word();
-      case Wire.Float:
-        return input.float();
-      case Wire.String:
-        return input.string();
       case Wire.BigInt:
         return parseBigInt(input.string());
       case Wire.Symbol:
@@ -80,19 +125,10 @@ export class Decoder {
         return this.objects[input.word()];
       case Wire.Published:
         return (wrapperOf(input.word()) as { objectAt(index: number): object }).objectAt(input.word());
-      case Wire.Extended:
+      default:
         this.extended ??= new Set();
-        this.extended.add(this.objects.length);
+        this.extended.add(this.count);
         return this.value();
-      default: {
-        // The index is taken first, because a shell can mention further objects.
-        const index = this.objects.push(this) - 1;
-        this.kinds.push(kind);
-        this.variables.push(this.variable);
-        const shell = this.shell(kind);
-        this.objects[index] = shell;
-        return shell;
-      }
     }
   }
 
@@ -102,7 +138,12 @@ export class Decoder {
       case Wire.Object:
         return {};
       case Wire.Array:
+      case Wire.SparseArray:
         return [];
+      case Wire.Integers:
+        return input.integers();
+      case Wire.Floats:
+        return input.floats();
       case Wire.Map:
         return new Map();
       case Wire.Set:
@@ -115,31 +156,17 @@ export class Decoder {
         return Reflect.construct(Error, [], this.value() as AnyFunction);
       case Wire.DOMException:
         return new DOMException(input.string(), input.string());
-      case Wire.Date:
-        return new Date(input.float());
-      case Wire.RegExp:
-        return Object.assign(new RegExp(input.string(), input.string()), { lastIndex: input.float() });
-      case Wire.URL:
-        return new URL(input.string());
-      case Wire.TextEncoder:
-        return new TextEncoder();
-      case Wire.TextDecoder:
-        return Reflect.construct(TextDecoder, JSON.parse(input.string()));
+      case Wire.BuiltIn:
+        return BUILT_INS[input.word()].join(...(this.list([]) as never[]));
       case Wire.ArrayBuffer:
-        return new Uint8Array(input.bytes()).buffer;
-      case Wire.Buffer:
-        return Buffer.from(input.bytes());
+        return readBuffer(input);
+      case Wire.Excerpt:
+        return readExcerpt(input);
       case Wire.View:
-        return this.view(input.string(), input.float(), input.float());
+        return readView(input, this);
       default:
         return this.closure(linker.codeAt(input.word()));
     }
-  }
-
-  private view(name: string, offset: number, length: number): object {
-    const buffer = this.value() as ArrayBuffer;
-    if (name === "Buffer") return Buffer.from(buffer, offset, length);
-    return Reflect.construct(Reflect.get(globalThis, name), [buffer, offset, length]);
   }
 
   private capture(code: Code, index: number): unknown {
@@ -162,8 +189,8 @@ export class Decoder {
 
   private contents(object: object, kind: Wire): void {
     const input = this.input;
-    if (kind === Wire.Array && input.word() === DENSE) {
-      for (let left = input.word(); left > 0; left--) (object as unknown[]).push(this.value());
+    if (kind === Wire.Array) {
+      this.list(object as unknown[]);
     } else if (kind === Wire.Map) {
       for (let left = input.word(); left > 0; left -= 2)
         (object as Map<unknown, unknown>).set(this.value(), this.value());
@@ -174,14 +201,22 @@ export class Decoder {
     } else if (kind === Wire.Error || kind === Wire.DOMException) {
       this.defineFields(object, false);
       this.defineFields(object, true);
-    } else if (kind === Wire.Instance) {
-      this.defineFields(object, true);
     } else {
       for (const key of this.keys()) {
-        if (key === "__proto__") define(object, key, this.value(), true);
-        else (object as Record<string, unknown>)[key] = this.value();
+        if (kind === Wire.SparseArray && key === "length") (object as Fields).length = this.value();
+        else addField(object, key, this.value());
       }
     }
+  }
+
+  private list(array: unknown[]): unknown[] {
+    for (let left = this.input.word(); left > 0; left--) array.push(this.value());
+    return array;
+  }
+
+  /** The shell has each of these keys already, so no setter is in the way. */
+  private restOfRecord(record: Fields, keys: string[]): void {
+    for (let field = this.input.word(); field >= 0; field = this.input.word()) record[keys[field]] = this.value();
   }
 
   private closureContents(fn: object): void {
@@ -193,18 +228,17 @@ export class Decoder {
     this.defineFields(prototypeOf(fn), true);
   }
 
-  private extraFields(target: object): void {
+  private trailer(target: object): Integrity {
     for (let left = this.input.word(); left > 0; left -= 3)
       define(target, this.value() as PropertyKey, this.value(), this.value() as boolean);
+    const subclass = this.value() as AnyFunction | undefined;
+    if (subclass !== undefined) Object.setPrototypeOf(target, subclass.prototype);
+    return this.input.word();
   }
 
   private keys(): string[] {
-    const length = this.input.word();
-    if (length !== SAME_KEYS) {
-      this.lastKeys = new Array(length);
-      for (let i = 0; i < length; i++) this.lastKeys[i] = this.input.key();
-    }
-    return this.lastKeys;
+    const bucket = this.input.word();
+    return bucket === Keys.Listed ? readKeys(this.input) : this.shape(bucket).keys;
   }
 
   /** Assignment could run into a setter of the class. */
@@ -213,7 +247,14 @@ export class Decoder {
   }
 }
 
+/** Taken while it is in use, since loading a package can receive a message too. */
+let spare: Decoder | undefined;
+
 /** The payload is left as it is. */
 export function decode(payload: number): unknown {
-  return new Decoder(payload).run();
+  const decoder = spare?.restart(payload) ?? new Decoder(payload);
+  spare = undefined;
+  const value = decoder.run();
+  if (decoder.clear()) spare = decoder;
+  return value;
 }

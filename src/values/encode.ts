@@ -1,26 +1,40 @@
 /** Copies a value into a payload. What cannot cross is refused here, in the sender. */
 import { types } from "node:util";
 import { GoError } from "../errors.ts";
+import { kindOfArray, namedKeysOfView } from "./arrays.ts";
+import {
+  isWorthExcerpting,
+  refuseDetached,
+  sharedByExcerpts,
+  viewIndexes,
+  writeBuffer,
+  writeExcerpt,
+  writeView,
+} from "./binary.ts";
+import { BUILT_INS, builtInIndexes } from "./built-ins.ts";
 import { type AnyFunction, type Code, linker, PackageExport, Tag } from "./code.ts";
-import { Handle } from "./handles.ts";
+import { addressOfShareable, Handle } from "./handles.ts";
 import {
   alterationOf,
   errorClass,
+  hasOnly,
   instanceRefusal,
-  isDense,
+  inThisRealm,
+  integrityOf,
+  isData,
   isEnumerable,
-  isPlainRecord,
   isReadable,
   ownConstructor,
   ownKeys,
   refuseAccessors,
-  refuseDetached,
   symbolKeys,
 } from "./inspection.ts";
 import { describeRefusal, keyHolding, Refusal, type Subject } from "./refusal.ts";
+import { type Shape, shapeOf, writeKeys, writeShape } from "./shapes.ts";
 import { addressOfBuffer } from "./shared-buffers.ts";
 import { nameOfSymbol } from "./symbols.ts";
-import { DENSE, SAME_KEYS, Wire, Writer } from "./wire.ts";
+import { Visited } from "./visited.ts";
+import { Integrity, Keys, Wire, Writer } from "./wire.ts";
 
 /** A publication that holds an object, and the object's index there. */
 export type Place = [Handle, number];
@@ -53,6 +67,9 @@ export interface Publishing {
   isThreadLocal: boolean;
 }
 
+const { isProxy } = types;
+const COLLECTIONS = [Array, Map, Set];
+
 type Fields = Record<string, unknown>;
 
 /** A function's `prototype` is not enumerable, but what was put on it must travel. */
@@ -60,64 +77,101 @@ export function prototypeOf(fn: object): object {
   return (fn as { prototype?: object }).prototype ?? {};
 }
 
-function sameKeys(a: string[], b: string[]): boolean {
-  if (a.length !== b.length) return false;
-  for (let i = 0; i < a.length; i++) if (a[i] !== b[i]) return false;
-  return true;
+/** Whether `Writer.primitive` takes it. */
+function isSimple(value: unknown): boolean {
+  return typeof value === "object"
+    ? value === null
+    : typeof value !== "function" && typeof value !== "symbol" && typeof value !== "bigint";
 }
 
 /** A closure is made from its captures, so both sides recurse through a chain of them, on a stack of limited size. */
 const MAX_CLOSURE_DEPTH = 500;
 
-let encoders = 0;
+/** What an attempt to copy a value found that the next must do differently. */
+class Lessons {
+  /** The fields of errors that cannot cross. */
+  readonly omitted = new Map<object, string[]>();
+  /** Buffers that are copied whole, since their views overlap. */
+  readonly whole = new Set<object>();
+}
 
+/** What comes after an object's usual contents. */
+interface Trailer {
+  subclass: unknown;
+  keys: PropertyKey[];
+  integrity: Integrity;
+}
+
+let messages = 0;
+
+/** One is used for message after message, so `reset` must clear every field. */
 class Encoder {
-  private readonly number = ++encoders;
   readonly out: Writer = new Writer();
-  readonly objects: object[] = [];
-  /** For each object, the index of the one that first mentioned it. */
-  readonly parents: number[] = [];
+  readonly visited: Visited = new Visited();
+  private message = 0;
   /** The object whose captures or contents are being written. */
   current = -1;
-  private readonly kinds: Wire[] = [];
-  private seen: Map<object, number> | undefined;
-  private linked: Map<Code, number> | undefined;
-  /** By index: the keys that an object's usual contents leave out. */
-  private extras: Map<number, PropertyKey[]> | undefined;
+  /** Whether that is part of a snapshot, which stands in for its original; and the indexes of all such objects. */
+  private inSnapshot = false;
+  private snapshots: Set<number> | undefined = undefined;
+  private linked: Map<Code, number> | undefined = undefined;
+  private trailers: Map<number, Trailer> | undefined = undefined;
+  private excerpts: ArrayBufferView[] | undefined = undefined;
   private closureDepth = 0;
-  private lastKeys: string[] = [];
-  private readonly publishing: Publishing | undefined;
-  private readonly omitted: Map<object, string[]> | undefined;
+  private shapes = 0;
+  publishing: Publishing | undefined = undefined;
+  lessons: Lessons | undefined = undefined;
 
-  constructor(publishing: Publishing | undefined, omitted: Map<object, string[]> | undefined) {
-    this.publishing = publishing;
-    this.omitted = omitted;
+  reset(): void {
+    this.visited.clear();
+    this.current = -1;
+    this.inSnapshot = false;
+    this.snapshots = undefined;
+    this.linked = undefined;
+    this.trailers = undefined;
+    this.excerpts = undefined;
+    this.closureDepth = 0;
+    this.shapes = 0;
+    this.publishing = undefined;
+    this.lessons = undefined;
   }
 
+  /** @returns 0 if it must be tried again, with `lessons`. */
   run(root: unknown): number {
+    const { visited } = this;
+    this.message = ++messages;
     this.value(root);
-    for (this.current = 0; this.current < this.objects.length; this.current++) {
-      this.contents(this.objects[this.current], this.kinds[this.current]);
-      const extras = this.extras?.get(this.current);
-      if (extras !== undefined) this.extraFields(this.objects[this.current], extras);
+    for (let index = 0; index < visited.count; index++) {
+      const kind = visited.kinds[index];
+      if (kind >= Wire.Record || this.trailers !== undefined) this.complete(index, kind);
     }
-    return this.out.finish();
+    return this.excerpts === undefined || this.areExcerptsApart(this.excerpts) ? this.out.finish() : 0;
+  }
+
+  private complete(index: number, kind: Wire): void {
+    const object = this.visited.objects[index] as object;
+    this.current = index;
+    this.inSnapshot = this.snapshots?.has(index) === true;
+    if (kind >= Wire.Record) this.contents(object, kind);
+    const trailer = this.trailers?.get(index);
+    if (trailer !== undefined) this.trailer(object, trailer);
+  }
+
+  private areExcerptsApart(excerpts: ArrayBufferView[]): boolean {
+    const shared = sharedByExcerpts(excerpts, (buffer) => this.visited.indexOf(buffer) >= 0);
+    for (const buffer of shared) {
+      this.lessons ??= new Lessons();
+      this.lessons.whole.add(buffer);
+    }
+    return shared.length === 0;
   }
 
   private value(value: unknown): void {
-    const out = this.out;
-    if (typeof value === "number") {
-      const isInteger = (value | 0) === value && (value !== 0 || 1 / value > 0);
-      out.word(isInteger ? Wire.Integer : Wire.Float);
-      if (isInteger) out.word(value);
-      else out.float(value);
-    } else if (typeof value === "string") this.text(Wire.String, value);
-    else if (value === undefined) out.word(Wire.Undefined);
-    else if (value === null) out.word(Wire.Null);
-    else if (typeof value === "boolean") out.word(value ? Wire.True : Wire.False);
-    else if (typeof value === "bigint") this.text(Wire.BigInt, value.toString(16));
+    if (typeof value === "object" ? value !== null : typeof value === "function") {
+      if (!this.reference(value as object)) this.shell(value as object);
+    } else if (typeof value === "bigint") this.text(Wire.BigInt, value.toString(16));
     else if (typeof value === "symbol") this.symbol(value);
-    else if (!this.reference(value as object)) this.shell(value as object);
+    else this.out.primitive(value);
   }
 
   private text(kind: Wire, value: string): void {
@@ -133,13 +187,12 @@ class Encoder {
 
   /** @returns Whether the receiver will already have the object. */
   private reference(value: object): boolean {
-    const index = value === this.objects[0] ? 0 : this.seen?.get(value);
-    if (index !== undefined) {
-      this.out.word(Wire.Seen);
-      this.out.word(index);
+    const index = this.visited.indexOf(value);
+    if (index >= 0) {
+      this.out.pair(Wire.Seen, index);
       return true;
     }
-    const place = this.publishing ? this.publishing.locate(value) : locateConstant(value, this.number);
+    const place = this.publishing ? this.publishing.locate(value) : locateConstant(value, this.message);
     if (place === undefined) return false;
     this.out.word(Wire.Published);
     this.out.handle(place[0].address);
@@ -147,59 +200,108 @@ class Encoder {
     return true;
   }
 
-  private begin(kind: Wire, value: object): void {
+  private begin(kind: Wire, value: object, fields?: unknown[]): void {
     this.out.word(kind);
-    if (this.objects.length > 0) {
-      this.seen ??= new Map();
-      this.seen.set(value, this.objects.length);
+    if (this.inSnapshot) {
+      this.snapshots ??= new Set();
+      this.snapshots.add(this.visited.count);
     }
-    this.objects.push(value);
-    this.kinds.push(kind);
-    this.parents.push(this.current);
+    this.visited.add(value, kind, this.current, fields);
   }
 
-  /** Announces the object that begins next. */
-  private extend(value: object, keys: PropertyKey[]): void {
-    if (keys.length === 0) return;
-    refuseAccessors(value, keys);
-    this.out.word(Wire.Extended);
-    this.extras ??= new Map();
-    this.extras.set(this.objects.length, keys);
+  /** A message reads a getter once, as `structuredClone` does. Code that reads a snapshot expects it to run again. */
+  private get refusesAccessors(): boolean {
+    return this.inSnapshot || this.publishing !== undefined;
   }
 
-  private beginBuiltIn(kind: Wire, value: object, keys = ownKeys(value)): void {
-    this.extend(value, keys);
+  /** `keys` are those that the usual contents of its kind leave out. */
+  private beginWith(kind: Wire, value: object, keys: PropertyKey[], subclass?: unknown): void {
+    const integrity = integrityOf(value);
+    if (keys.length > 0 || subclass !== undefined || integrity !== Integrity.Extensible) {
+      if (this.refusesAccessors) refuseAccessors(value, keys);
+      this.out.word(Wire.Extended);
+      this.trailers ??= new Map();
+      this.trailers.set(this.visited.count, { subclass, keys, integrity });
+    }
     this.begin(kind, value);
   }
 
   private beginRecord(kind: Wire, value: object): void {
-    if (!isPlainRecord(value)) {
-      const reference = kind === Wire.Instance ? undefined : linker.exportOf(value);
-      if (reference !== undefined) {
-        this.export(reference);
-        return;
-      }
-      refuseAccessors(value, Object.keys(value));
-      this.extend(
-        value,
-        ownKeys(value).filter((key) => typeof key === "symbol" || !isEnumerable(value, key)),
-      );
+    const keys = Object.keys(value);
+    if (hasOnly(value, keys) && keys.every((key) => isData(value, key))) {
+      this.begin(kind, value);
+    } else if (kind === Wire.Instance || !this.exported(value)) {
+      if (this.refusesAccessors) refuseAccessors(value, keys);
+      const hidden = ownKeys(value).filter((key) => typeof key === "symbol" || !isEnumerable(value, key));
+      this.beginWith(kind, value, hidden);
     }
-    this.begin(kind, value);
   }
 
   private shell(value: object): void {
-    const prototype = Object.getPrototypeOf(value);
     if (typeof value === "function") this.function(value as AnyFunction);
-    else if (types.isProxy(value)) this.exportOrRefuse(new Refusal(value, "a Proxy, whose traps cannot be copied"));
-    else if (prototype === Object.prototype) this.beginRecord(Wire.Object, value);
-    else if (prototype === Array.prototype) this.beginBuiltIn(Wire.Array, value, symbolKeys(value));
-    else if (prototype === Map.prototype) this.beginBuiltIn(Wire.Map, value);
-    else if (prototype === Set.prototype) this.beginBuiltIn(Wire.Set, value);
-    else if (prototype === null) this.beginRecord(Wire.BareObject, value);
+    else if (isProxy(value)) this.exportOrRefuse(new Refusal(value, "a Proxy, whose traps cannot be copied"));
+    else {
+      const prototype = Object.getPrototypeOf(value);
+      if (prototype === Object.prototype) this.plainObject(value);
+      else this.otherObject(value, prototype);
+    }
+  }
+
+  /** The path of nearly every object in a message. */
+  private plainObject(value: object): void {
+    const keys = Object.keys(value);
+    const shape = this.refusesAccessors ? undefined : shapeOf(keys);
+    const fields = shape !== undefined && hasOnly(value, keys) ? Object.values(value) : undefined;
+    // A getter can delete a key.
+    if (fields === undefined || fields.length !== keys.length) {
+      this.beginRecord(Wire.Object, value);
+      return;
+    }
+    let isFlat = true;
+    for (let i = 0; i < fields.length; i++) {
+      if (isSimple(fields[i])) continue;
+      if (typeof fields[i] === "function" && this.exported(value)) return;
+      isFlat = false;
+    }
+    this.begin(isFlat ? Wire.FlatRecord : Wire.Record, value, isFlat ? undefined : fields);
+    this.shape(shape as Shape);
+    const { out } = this;
+    for (let i = 0; i < fields.length; i++) if (!out.primitive(fields[i])) out.word(Wire.Null);
+  }
+
+  private shape(shape: Shape): void {
+    if (shape.message === this.message) {
+      this.out.word(Keys.Repeated - shape.number);
+      return;
+    }
+    shape.message = this.message;
+    shape.number = this.shapes++;
+    this.out.word(shape.bucket);
+    writeShape(this.out, shape);
+  }
+
+  private otherObject(value: object, prototype: object | null): void {
+    if (prototype === null) this.beginRecord(Wire.BareObject, value);
+    else if (prototype === Array.prototype && Array.isArray(value)) this.array(value);
     else if (value instanceof Handle) this.handle(value.address);
     else if (value instanceof PackageExport) this.export(value);
-    else if (!this.builtIn(value, prototype)) this.instance(value);
+    else if (!this.builtIn(value, inThisRealm(prototype))) this.instance(value);
+  }
+
+  private array(array: unknown[], subclass?: unknown): void {
+    const kind = kindOfArray(array);
+    this.beginWith(kind, array, symbolKeys(array), subclass);
+    if (kind === Wire.Integers) this.out.integers(array as number[]);
+    else if (kind === Wire.Floats) this.out.floats(array as number[]);
+  }
+
+  /** @returns Whether it is an array, a Map or a Set. */
+  private collection(value: object, prototype: object, subclass?: unknown): boolean {
+    if (prototype === Array.prototype && Array.isArray(value)) this.array(value, subclass);
+    else if (prototype === Map.prototype) this.beginWith(Wire.Map, value, ownKeys(value), subclass);
+    else if (prototype === Set.prototype) this.beginWith(Wire.Set, value, ownKeys(value), subclass);
+    else return false;
+    return true;
   }
 
   private handle(address: number): void {
@@ -215,94 +317,84 @@ class Encoder {
   }
 
   private builtIn(value: object, prototype: object): boolean {
-    const out = this.out;
-    if (ArrayBuffer.isView(value)) return this.view(value, prototype);
-    if (types.isSharedArrayBuffer(value)) {
-      this.handle(addressOfBuffer(value));
-    } else if (prototype === ArrayBuffer.prototype) {
-      if (Reflect.get(value, "resizable"))
-        throw new Refusal(value, "a resizable ArrayBuffer", "Copy it to a fixed one, with slice().");
-      refuseDetached(value as ArrayBuffer, value);
-      this.beginBuiltIn(Wire.ArrayBuffer, value);
-      out.bytes(new Uint8Array(value as ArrayBuffer));
-    } else if (prototype === Date.prototype) {
-      this.beginBuiltIn(Wire.Date, value);
-      out.float((value as Date).getTime());
-    } else if (prototype === RegExp.prototype) {
-      const { source, flags, global, sticky, lastIndex } = value as RegExp;
-      this.beginBuiltIn(
-        Wire.RegExp,
-        value,
-        ownKeys(value).filter((key) => key !== "lastIndex"),
-      );
-      out.string(source);
-      out.string(flags);
-      out.float(lastIndex);
-      // Matching moves `lastIndex`, which every goroutine on the thread would see.
-      if (this.publishing && (global || sticky)) this.publishing.isThreadLocal = true;
-    } else if (prototype === URL.prototype) {
-      this.begin(Wire.URL, value);
-      out.string((value as URL).href);
-    } else if (prototype === TextEncoder.prototype) {
-      this.begin(Wire.TextEncoder, value);
-    } else if (prototype === TextDecoder.prototype) {
-      const { encoding, fatal, ignoreBOM } = value as InstanceType<typeof TextDecoder>;
-      this.begin(Wire.TextDecoder, value);
-      out.string(JSON.stringify([encoding, { fatal, ignoreBOM }]));
-      // Decoding a stream leaves bytes in it.
-      if (this.publishing) this.publishing.isThreadLocal = true;
-    } else if (value instanceof Error) {
-      this.error(value);
-    } else {
-      return false;
-    }
+    const builtIn = builtInIndexes.get(prototype);
+    const view = viewIndexes.get(prototype);
+    if (builtIn !== undefined) this.simpleBuiltIn(value as never, builtIn);
+    else if (view !== undefined && ArrayBuffer.isView(value)) this.view(value, view);
+    else if (prototype === ArrayBuffer.prototype) this.buffer(value as ArrayBuffer);
+    else if (prototype === SharedArrayBuffer.prototype) this.handle(addressOfBuffer(value as SharedArrayBuffer));
+    else if (prototype === Object.prototype) this.plainObject(value);
+    else if (isError(value)) this.error(value);
+    else return this.collection(value, prototype);
     return true;
   }
 
-  private view(view: ArrayBufferView, prototype: object): boolean {
-    const isBuffer = prototype === Buffer.prototype;
-    const name = isBuffer ? "Buffer" : (view as Uint8Array)[Symbol.toStringTag];
-    if (prototype !== Reflect.get(globalThis, name).prototype) return false;
-    refuseDetached(view.buffer, view);
-    // A Buffer's ArrayBuffer is often a pool that holds other people's bytes.
-    if (isBuffer && !types.isSharedArrayBuffer(view.buffer)) {
-      this.begin(Wire.Buffer, view);
-      this.out.bytes(view as Buffer);
-      return true;
+  private simpleBuiltIn(value: never, index: number): void {
+    const { split, addedKeys, isStateful } = BUILT_INS[index];
+    this.beginWith(Wire.BuiltIn, value, addedKeys(value));
+    this.out.word(index);
+    this.list(split(value));
+    if (this.publishing && isStateful?.(value)) this.publishing.isThreadLocal = true;
+  }
+
+  private buffer(buffer: ArrayBuffer): void {
+    refuseDetached(buffer, buffer);
+    this.beginWith(Wire.ArrayBuffer, buffer, ownKeys(buffer));
+    writeBuffer(this.out, buffer);
+  }
+
+  private view(view: ArrayBufferView, type: number): void {
+    const { buffer } = view;
+    refuseDetached(buffer, view);
+    // A view of shared memory is a handle, and must cost little more.
+    const keys = buffer instanceof SharedArrayBuffer ? [] : [...namedKeysOfView(view), ...symbolKeys(view)];
+    if (isWorthExcerpting(view, type, this.publishing !== undefined) && !this.lessons?.whole.has(buffer)) {
+      this.beginWith(Wire.Excerpt, view, keys);
+      writeExcerpt(this.out, view, type);
+      this.excerpts ??= [];
+      this.excerpts.push(view);
+    } else {
+      this.beginWith(Wire.View, view, keys);
+      writeView(this.out, view, type);
+      this.value(buffer);
     }
-    this.begin(Wire.View, view);
-    this.out.string(name);
-    this.out.float(view.byteOffset);
-    this.out.float(view instanceof DataView ? view.byteLength : (view as Uint8Array).length);
-    this.value(view.buffer);
-    return true;
   }
 
   private error(error: Error): void {
     if (error instanceof DOMException) {
-      this.begin(Wire.DOMException, error);
+      this.beginWith(Wire.DOMException, error, []);
       this.out.string(error.message);
       this.out.string(error.name);
     } else {
-      this.begin(Wire.Error, error);
+      this.beginWith(Wire.Error, error, []);
       this.value(errorClass(error));
     }
   }
 
   private instance(value: object): void {
-    const refusal = instanceRefusal(value);
+    const base = (COLLECTIONS.find((type) => value instanceof type) ?? Object).prototype;
+    const refusal = instanceRefusal(value, base);
     if (refusal !== undefined) {
       this.exportOrRefuse(refusal);
       return;
     }
+    const type = ownConstructor(Object.getPrototypeOf(value));
+    if (this.collection(value, base, type)) return;
     this.beginRecord(Wire.Instance, value);
-    this.value(ownConstructor(Object.getPrototypeOf(value)));
+    this.value(type);
+  }
+
+  /** @returns Whether it belongs to a package, and so went by name. */
+  private exported(value: object): boolean {
+    const reference = linker.exportOf(value);
+    if (reference !== undefined) this.export(reference);
+    return reference !== undefined;
   }
 
   private exportOrRefuse(refusal: Refusal): void {
-    const reference = linker.exportOf(refusal.value as object);
-    if (reference === undefined) throw refusal;
-    this.export(reference);
+    const address = addressOfShareable(refusal.value as object);
+    if (address !== undefined) this.handle(address);
+    else if (!this.exported(refusal.value as object)) throw refusal;
   }
 
   private idOf(code: Code): number {
@@ -332,6 +424,7 @@ class Encoder {
       );
       return;
     }
+    if (code.isPerThread && code.instance !== fn && this.exported(fn)) return;
     if (code.info.problem) throw new Refusal(fn, `${code.label}, which ${code.info.problem}`);
     const alteration = alterationOf(fn);
     if (alteration !== undefined)
@@ -353,29 +446,43 @@ class Encoder {
       );
     }
     const captures = readCaptures(fn, code);
-    const outer = this.current;
+    const { current, inSnapshot } = this;
+    this.inSnapshot = true;
     this.begin(Wire.Closure, fn);
-    this.current = this.objects.length - 1;
+    this.current = this.visited.count - 1;
     this.out.word(this.idOf(code));
     // Unboxed captures existed before the closure did, so they cannot lead back to it except through contents.
     for (const [index, capture] of code.info.captures.entries()) if (!capture.boxed) this.value(captures[index]);
     if (code.info.isClass) this.value(baseOf(fn));
-    this.current = outer;
+    this.current = current;
+    this.inSnapshot = inSnapshot;
     this.closureDepth--;
   }
 
   private contents(value: object, kind: Wire): void {
-    if (kind < Wire.Object) return;
-    if (kind === Wire.Array) this.elements(value as unknown[]);
-    else if (kind === Wire.Map) this.list([...(value as Map<unknown, unknown>)].flat());
-    else if (kind === Wire.Set) this.list([...(value as Set<unknown>)]);
+    if (kind === Wire.Record) this.restOfRecord(this.visited.fields[this.current] as unknown[]);
+    else if (kind === Wire.Array) this.list(value as unknown[]);
+    else if (kind === Wire.SparseArray) this.fields(value, [...Object.keys(value), "length"]);
+    else if (kind === Wire.Map) this.list(entriesOf(value));
+    else if (kind === Wire.Set) this.list([...Set.prototype.values.call(value)]);
     else if (kind === Wire.Closure) this.closureContents(value);
     else if (kind === Wire.Error || kind === Wire.DOMException) this.errorFields(value as Error, kind);
     else this.fields(value, Object.keys(value));
   }
 
-  private extraFields(value: object, keys: PropertyKey[]): void {
+  private restOfRecord(fields: unknown[]): void {
+    for (let i = 0; i < fields.length; i++) {
+      if (isSimple(fields[i])) continue;
+      this.out.word(i);
+      this.value(fields[i]);
+    }
+    this.out.word(-1);
+  }
+
+  private trailer(value: object, { subclass, keys, integrity }: Trailer): void {
     this.list(keys.flatMap((key) => [key, Reflect.get(value, key), isEnumerable(value, key)]));
+    this.value(subclass);
+    this.out.word(integrity);
   }
 
   private list(values: unknown[]): void {
@@ -384,29 +491,19 @@ class Encoder {
     for (let i = 0; i < length; i++) this.value(values[i]);
   }
 
-  private elements(array: unknown[]): void {
-    if (isDense(array)) {
-      this.out.word(DENSE);
-      this.list(array);
-    } else {
-      this.out.word(0);
-      this.fields(array, [...Object.keys(array), "length"]);
-    }
-  }
-
   private fields(value: object, keys: string[]): void {
-    if (sameKeys(keys, this.lastKeys)) {
-      this.out.word(SAME_KEYS);
+    const shape = shapeOf(keys);
+    if (shape === undefined) {
+      this.out.word(Keys.Listed);
+      writeKeys(this.out, keys);
     } else {
-      this.out.word(keys.length);
-      for (const key of keys) this.out.string(key);
-      this.lastKeys = keys;
+      this.shape(shape);
     }
     for (const key of keys) this.value((value as Fields)[key]);
   }
 
   private errorFields(error: Error, kind: Wire): void {
-    const omitted = this.omitted?.get(error) ?? [];
+    const omitted = this.lessons?.omitted.get(error) ?? [];
     const keys = Object.getOwnPropertyNames(error).filter((key) => !omitted.includes(key) && isReadable(error, key));
     const visible = keys.filter((key) => isEnumerable(error, key));
     const hidden = keys.filter((key) => !isEnumerable(error, key));
@@ -425,6 +522,17 @@ class Encoder {
   }
 }
 
+function isError(value: object): value is Error {
+  return value instanceof Error || (!(value instanceof Object) && types.isNativeError(value));
+}
+
+/** Keys and values in turn. A subclass's own methods are not asked. */
+function entriesOf(map: object): unknown[] {
+  const entries: unknown[] = [];
+  Map.prototype.forEach.call(map, (value, key) => entries.push(key, value));
+  return entries;
+}
+
 /** The class that `type` extends, if any. */
 export function baseOf(type: object): unknown {
   const base = Object.getPrototypeOf(type);
@@ -439,34 +547,48 @@ function readCaptures(fn: object, code: Code): unknown[] {
   }
 }
 
-/** @returns The objects from the root down to the refused value. */
-function chainTo(encoder: Encoder, value: unknown): unknown[] {
-  const chain: unknown[] = value === encoder.objects[encoder.current] ? [] : [value];
-  for (let index = encoder.current; index >= 0; index = encoder.parents[index]) chain.push(encoder.objects[index]);
-  return chain.reverse();
+/** A field that cannot cross must not hide the error that carries it, so it is left out. Any other refusal stands. */
+function learnFrom(refusal: Refusal, encoder: Encoder, subject: Subject): void {
+  const chain = encoder.visited.chainTo(encoder.current, refusal.value);
+  if (encoder.publishing) encoder.publishing.objects = chain.slice(0, -1) as object[];
+  const carrier = chain.findLastIndex((link, index) => index < chain.length - 1 && isError(link as object));
+  const error = chain[carrier] as Error;
+  const key = carrier < 0 ? undefined : keyHolding(error, chain[carrier + 1]);
+  encoder.lessons ??= new Lessons();
+  const omitted = encoder.lessons.omitted.get(error) ?? [];
+  if (key === undefined || omitted.includes(key)) throw describeRefusal(subject, chain, refusal);
+  encoder.lessons.omitted.set(error, [...omitted, key]);
 }
+
+function attempt(encoder: Encoder, value: unknown, subject: Subject): number {
+  encoder.out.start();
+  try {
+    const payload = encoder.run(value);
+    if (payload === 0) encoder.out.abandon();
+    return payload;
+  } catch (thrown) {
+    encoder.out.abandon();
+    if (!(thrown instanceof Refusal)) throw thrown;
+    learnFrom(thrown, encoder, subject);
+    return 0;
+  }
+}
+
+/** Taken while it is in use, since a getter can send a message too. One that threw is not put back. */
+let spare: Encoder | undefined;
 
 /** @returns A payload, which the caller owns. */
 export function encode(value: unknown, subject: Subject, publishing?: Publishing): number {
-  let omitted: Map<object, string[]> | undefined;
-  for (;;) {
-    const encoder = new Encoder(publishing, omitted);
-    try {
-      const payload = encoder.run(value);
-      if (publishing) publishing.objects = encoder.objects;
-      return payload;
-    } catch (thrown) {
-      encoder.out.abandon();
-      if (!(thrown instanceof Refusal)) throw thrown;
-      const chain = chainTo(encoder, thrown.value);
-      if (publishing) publishing.objects = chain.slice(0, -1) as object[];
-      // A field that cannot cross must not hide the error that carries it: leave the field out.
-      const carrier = chain.findLastIndex((link, index) => link instanceof Error && index < chain.length - 1);
-      const error = chain[carrier] as Error;
-      const key = carrier < 0 ? undefined : keyHolding(error, chain[carrier + 1]);
-      if (key === undefined || omitted?.get(error)?.includes(key)) throw describeRefusal(subject, chain, thrown);
-      omitted ??= new Map();
-      omitted.set(error, [...(omitted.get(error) ?? []), key]);
-    }
+  const encoder = spare ?? new Encoder();
+  spare = undefined;
+  let payload = 0;
+  for (let lessons: Lessons | undefined; payload === 0; encoder.reset()) {
+    encoder.publishing = publishing;
+    encoder.lessons = lessons;
+    payload = attempt(encoder, value, subject);
+    lessons = encoder.lessons;
+    if (publishing) publishing.objects = encoder.visited.list();
   }
+  spare = encoder;
+  return payload;
 }

@@ -27,6 +27,8 @@ interface HandleType {
   /** Makes this thread's wrapper. */
   open(address: number): object;
   destroy(address: number): void;
+  /** For wrappers that cannot extend Handle, such as AbortSignals: the record of `value`, made on first need. */
+  addressOf?(value: object): number | undefined;
 }
 
 const types: HandleType[] = [];
@@ -35,6 +37,15 @@ export const wrappers: Wrappers = new Wrappers(release);
 
 export function defineHandleType(kind: HandleKind, type: HandleType): void {
   types[kind] = type;
+}
+
+/** For an object or function that cannot be copied, in case it can be shared. */
+export function addressOfShareable(value: object): number | undefined {
+  for (const type of types) {
+    const address = type?.addressOf?.(value);
+    if (address !== undefined) return address;
+  }
+  return undefined;
 }
 
 /** The caller owns the one reference, and passes it to `track`. */
@@ -60,7 +71,8 @@ export function release(address: number): void {
 
 /** Ties one reference to the life of `wrapper`. */
 export function track<T extends object>(address: number, wrapper: T): T {
-  if (words[address + Counted.Kind] === HandleKind.Channel) wrappers.addToCohort(address, wrapper as T & Handle);
+  const isSmall = wrapper instanceof Handle && words[address + Counted.Kind] !== HandleKind.Publication;
+  if (isSmall) wrappers.addToCohort(address, wrapper);
   else wrappers.addAlone(address, wrapper);
   return wrapper;
 }

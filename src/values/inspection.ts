@@ -3,12 +3,19 @@ import { Global, type UnitInfo } from "../abi.ts";
 import { type AnyFunction, type Code, linker, Tag } from "./code.ts";
 import { Refusal } from "./refusal.ts";
 import { READ_ONLY } from "./snapshots.ts";
+import { Integrity } from "./wire.ts";
 
 /** What the language puts on functions. */
 const STANDARD_MEMBERS = new Set<PropertyKey>(["length", "name", "prototype", "arguments", "caller"]);
 
 export function isEnumerable(value: object, key: PropertyKey): boolean {
   return Object.prototype.propertyIsEnumerable.call(value, key);
+}
+
+/** Neither a method nor an accessor. */
+export function isData(value: object, key: string): boolean {
+  const field = Object.getOwnPropertyDescriptor(value, key) as PropertyDescriptor;
+  return "value" in field && typeof field.value !== "function";
 }
 
 export function isReadable(value: object, key: string): boolean {
@@ -20,20 +27,28 @@ export function isReadable(value: object, key: string): boolean {
   }
 }
 
-export function isDense(array: unknown[]): boolean {
-  if (Object.values(array).length !== array.length) return false;
-  for (let i = 0; i < array.length; i++) if (array[i] === undefined && !(i in array)) return false;
-  return true;
+/** Whether `keys`, its enumerable string keys, are all that there is to it: so it is for nearly every message. */
+export function hasOnly(value: object, keys: string[]): boolean {
+  return (
+    Object.getOwnPropertyNames(value).length === keys.length &&
+    symbolKeys(value).length === 0 &&
+    Object.isExtensible(value)
+  );
 }
 
-/** Whether it has only enumerable data under string keys, and no functions: nearly every message does. */
-export function isPlainRecord(value: object): boolean {
-  const keys = Object.getOwnPropertyNames(value);
-  for (const key of keys) {
-    const field = Object.getOwnPropertyDescriptor(value, key) as PropertyDescriptor;
-    if (!field.enumerable || !("value" in field) || typeof field.value === "function") return false;
-  }
-  return symbolKeys(value).length === 0;
+export function integrityOf(value: object): Integrity {
+  if (Object.isExtensible(value)) return Integrity.Extensible;
+  if (Object.isFrozen(value)) return Integrity.Frozen;
+  return Object.isSealed(value) ? Integrity.Sealed : Integrity.Inextensible;
+}
+
+/** For a built-in prototype of another realm, such as a `vm` context: the same one here. */
+export function inThisRealm(prototype: object): object {
+  if (prototype instanceof Object) return prototype;
+  const type = ownConstructor(prototype);
+  const local: unknown = type && Reflect.get(globalThis, type.name);
+  const isSame = typeof local === "function" && sourceOf(local) === sourceOf(type);
+  return isSame ? local.prototype : prototype;
 }
 
 export function symbolKeys(value: object): symbol[] {
@@ -50,7 +65,7 @@ function isLoweredModule(value: object): boolean {
   return Object.hasOwn(value, "__esModule") || Object.hasOwn(value, "default");
 }
 
-/** A copy would keep a getter's first answer for good. */
+/** A snapshot would keep a getter's first answer for good. */
 export function refuseAccessors(value: object, keys: PropertyKey[]): void {
   const key = keys.find((key) => !("value" in (Object.getOwnPropertyDescriptor(value, key) as PropertyDescriptor)));
   if (key === undefined || isLoweredModule(value)) return;
@@ -61,25 +76,15 @@ export function refuseAccessors(value: object, keys: PropertyKey[]): void {
   );
 }
 
-/** `value` is the buffer, or a view of it. Node 20 has no `detached` to ask. */
-export function refuseDetached(buffer: ArrayBufferLike, value: object): void {
-  if (buffer.byteLength > 0) return;
-  try {
-    new Uint8Array(buffer);
-  } catch {
-    throw new Refusal(value, "backed by a detached ArrayBuffer", "Copy its bytes before it is transferred.");
-  }
-}
-
 export function ownConstructor(prototype: object): AnyFunction | undefined {
   const type: unknown = Object.getOwnPropertyDescriptor(prototype, "constructor")?.value;
   return typeof type === "function" && type.prototype === prototype ? (type as AnyFunction) : undefined;
 }
 
-/** @returns Why copying its fields would not give a working instance. */
-export function instanceRefusal(value: object): Refusal | undefined {
+/** @returns Why copying its fields, and what `base` gives it, would not make a working instance. */
+export function instanceRefusal(value: object, base: object): Refusal | undefined {
   const name = value.constructor?.name || "an anonymous class";
-  for (let level = Object.getPrototypeOf(value); level !== Object.prototype; level = Object.getPrototypeOf(level)) {
+  for (let level = Object.getPrototypeOf(value); level !== base; level = Object.getPrototypeOf(level)) {
     const type = level === null ? undefined : ownConstructor(level);
     const info = type && Tag.codeOf(type)?.info;
     if (info?.hasPrivateMembers)
@@ -103,7 +108,7 @@ export function instanceRefusal(value: object): Refusal | undefined {
 /** The nearest class of an error that other threads can find. */
 export function errorClass(error: object): AnyFunction {
   for (let level = Object.getPrototypeOf(error); level !== null; level = Object.getPrototypeOf(level)) {
-    const type = ownConstructor(level);
+    const type = ownConstructor(inThisRealm(level));
     if (type === undefined) continue;
     const info = Tag.codeOf(type)?.info;
     if (info ? !info.hasPrivateMembers && !info.problem && !alterationOf(type) : linker.exportOf(type)) return type;

@@ -1,12 +1,12 @@
 /**
  * The payload: a block of words that holds one copied value.
  *
- * It is written breadth first. An object's first mention is its shell, enough to create it empty; its contents follow
- * later, in the order of the shells. So depth needs no stack, and cycles need no fixing up.
+ * It is written breadth first. An object's first mention is its shell, enough to create it; the objects that it holds
+ * follow later, in the order of the shells. So depth needs no stack, and cycles need no fixing up.
  */
 import { GoError } from "../errors.ts";
 import { allocate, blockSize, free, MAX_BLOCK_WORDS } from "../memory/allocator.ts";
-import { bytesAt, halves, words } from "../memory/arena.ts";
+import { arena, floats, halves, words } from "../memory/arena.ts";
 import { count } from "../memory/counters.ts";
 import { Thread } from "../memory/layout.ts";
 import { release, retain } from "./handles.ts";
@@ -19,6 +19,7 @@ export const enum Wire {
   Integer,
   Float,
   String,
+  // From here on, `primitive` does not apply.
   BigInt,
   Symbol,
   Handle,
@@ -28,137 +29,246 @@ export const enum Wire {
   Seen,
   /** An object of another publication: its handle and index. */
   Published,
-  /** The object that follows has properties besides its usual contents, which come after those. */
+  /** The object that follows has a trailer after its contents: a class, more properties, or a lock on changes. */
   Extended,
   // From here on, each takes an index.
-  Date,
-  RegExp,
-  URL,
-  TextEncoder,
-  TextDecoder,
+  /** A plain object that holds only primitives, all of them in its shell. */
+  FlatRecord,
+  /** Dense arrays of numbers. */
+  Integers,
+  Floats,
+  /** One of the classes in `built-ins.ts`. */
+  BuiltIn,
   ArrayBuffer,
-  Buffer,
+  /** A view, with only the bytes that it shows. */
+  Excerpt,
   View,
   // From here on, each also has contents.
+  /** A plain object whose shell has its primitives, and nulls for the rest. */
+  Record,
   Object,
   BareObject,
   Instance,
   Error,
   DOMException,
   Array,
+  SparseArray,
   Map,
   Set,
   Closure,
 }
 
-/** In place of a property count: the keys are those of the previous object. */
-export const SAME_KEYS = -1;
-/** In place of a property count: an array with no holes and no named properties. */
-export const DENSE = -2;
+/** Before an object's keys, in place of the bucket of a shape. */
+export const enum Keys {
+  /** They are a dictionary's. */
+  Listed = -1,
+  /** Less the number of a shape that this payload has already spelled out. */
+  Repeated = -2,
+}
+
+export const enum Integrity {
+  Extensible,
+  Inextensible,
+  Sealed,
+  Frozen,
+}
 
 const CAPACITY = 0;
-/** The offset of the list of handles that the payload retains. */
-const HANDLES = 1;
+/** The offset of the list of what the payload owns: handles, and negated, other payloads. */
+const OWNED = 1;
 const HEADER = 2;
-const SHORT_STRING = 32;
+/** Up to this length, a loop is quicker than a call into Node. */
+export const SHORT_STRING = 32;
 const BEYOND_LATIN1 = /[^\0-\xff]/;
+/** A payload starts at the size of the one before, up to this. */
+const MAX_FIRST_CAPACITY = 128;
 
 const floatScratch = new Float64Array(1);
 const floatWords = new Int32Array(floatScratch.buffer);
 const unitScratch = Array.from({ length: SHORT_STRING + 1 }, (_, length) => new Array<number>(length).fill(0));
 
-/** By a hash of their text. Its size is a power of two. */
-const recentKeys = new Array<string>(512).fill("");
+/** Overlapping Buffers, so that any block lies within one, at offsets that Node's 32-bit arithmetic can take. */
+const windows = Array.from({ length: Math.ceil(words.length / MAX_BLOCK_WORDS) }, (_, index) => {
+  const start = 4 * index * MAX_BLOCK_WORDS;
+  return Buffer.from(arena, start, Math.min(2 ** 31 - 1, arena.byteLength - start));
+});
+
+function windowAt(address: number): Buffer {
+  return windows[(address / MAX_BLOCK_WORDS) | 0];
+}
+
+function offsetInWindow(address: number): number {
+  return 4 * (address & (MAX_BLOCK_WORDS - 1));
+}
+
+export function isInteger(value: number): boolean {
+  return (value | 0) === value && (value !== 0 || 1 / value > 0);
+}
 
 export class Writer {
-  private capacity = 32;
-  private block = allocate(this.capacity);
-  private length = HEADER;
-  private readonly handles: number[] = [];
+  private block = 0;
+  /** The next word to write. */
+  at = 0;
+  private end = 0;
+  private lastLength = HEADER;
+  private owned: number[] | undefined = undefined;
 
-  /** @returns The address of `size` more words. */
-  private reserve(size: number): number {
-    if (this.length + size > this.capacity) this.grow(this.length + size);
-    const address = this.block + this.length;
-    this.length += size;
+  start(): void {
+    const capacity = blockSize(Math.min(this.lastLength, MAX_FIRST_CAPACITY));
+    this.block = allocate(capacity);
+    this.at = this.block + HEADER;
+    this.end = this.block + capacity;
+    this.owned = undefined;
+  }
+
+  /** @returns The address of `size` more words, which holds until the next call. */
+  reserve(size: number): number {
+    if (this.at + size > this.end) this.grow(size);
+    const address = this.at;
+    this.at = address + size;
     return address;
   }
 
-  private grow(needed: number): void {
-    if (needed > MAX_BLOCK_WORDS - 1024) {
+  private grow(size: number): void {
+    const length = this.at - this.block;
+    if (length + size > MAX_BLOCK_WORDS) {
       throw new GoError(
         "ERR_GO_LIMIT",
-        "One value that crosses threads can be at most 1 GiB. Send it in parts, or use a shared() array.",
+        "One value that crosses threads can be at most 1 GiB. Send it in parts, or use transfer() or shared().",
       );
     }
-    const capacity = blockSize(needed + 8);
+    // What follows one large part is usually small.
+    const capacity = blockSize(Math.min(Math.max(2 * length, length + size + (size >> 6)), MAX_BLOCK_WORDS));
     const block = allocate(capacity);
-    words.copyWithin(block, this.block, this.block + this.length);
-    free(this.block, this.capacity);
+    words.copyWithin(block, this.block, this.at);
+    free(this.block, this.end - this.block);
     this.block = block;
-    this.capacity = capacity;
+    this.at = block + length;
+    this.end = block + capacity;
   }
 
   word(value: number): void {
     words[this.reserve(1)] = value;
   }
 
+  pair(first: number, second: number): void {
+    const address = this.reserve(2);
+    words[address] = first;
+    words[address + 1] = second;
+  }
+
   float(value: number): void {
     floatScratch[0] = value;
-    this.word(floatWords[0]);
-    this.word(floatWords[1]);
+    this.pair(floatWords[0], floatWords[1]);
   }
 
   /** UTF-16 code units, which keep lone surrogates; or Latin-1, flagged by a negative length. */
   string(value: string): void {
     const length = value.length;
-    if (length > SHORT_STRING && !BEYOND_LATIN1.test(value)) {
-      this.word(-length);
-      bytesAt(this.reserve((length + 3) >> 2), length).write(value, "latin1");
+    if (length > SHORT_STRING) {
+      this.longString(value);
       return;
     }
-    this.word(length);
-    const address = this.reserve((length + 1) >> 1);
-    if (length > SHORT_STRING) bytesAt(address, 2 * length).write(value, "utf16le");
-    else for (let i = 0; i < length; i++) halves[2 * address + i] = value.charCodeAt(i);
+    const address = this.reserve(1 + ((length + 1) >> 1));
+    words[address] = length;
+    for (let i = 0; i < length; i += 2)
+      words[address + 1 + (i >> 1)] = value.charCodeAt(i) | (i + 1 < length ? value.charCodeAt(i + 1) << 16 : 0);
   }
 
+  private longString(value: string): void {
+    const isWide = BEYOND_LATIN1.test(value);
+    const size = isWide ? 2 * value.length : value.length;
+    this.word(isWide ? value.length : -value.length);
+    const address = this.reserve(Math.ceil(size / 4));
+    windowAt(address).write(value, offsetInWindow(address), size, isWide ? "utf16le" : "latin1");
+  }
+
+  /** @returns False, having written nothing, for an object, a function, a symbol or a BigInt. */
+  primitive(value: unknown): boolean {
+    if (typeof value === "number") {
+      if (isInteger(value)) {
+        this.pair(Wire.Integer, value);
+      } else {
+        this.word(Wire.Float);
+        this.float(value);
+      }
+    } else if (typeof value === "string") {
+      this.word(Wire.String);
+      this.string(value);
+    } else if (typeof value === "boolean") this.word(value ? Wire.True : Wire.False);
+    else if (value === undefined) this.word(Wire.Undefined);
+    else if (value === null) this.word(Wire.Null);
+    else return false;
+    return true;
+  }
+
+  integers(values: number[]): void {
+    this.word(values.length);
+    words.set(values, this.reserve(values.length));
+  }
+
+  /** Blocks start at even addresses, so these stay aligned when the payload grows. */
+  floats(values: number[]): void {
+    this.word(values.length);
+    this.reserve(this.at & 1);
+    floats.set(values, this.reserve(2 * values.length) >> 1);
+  }
+
+  /** V8 copies to shared memory byte by byte unless both sides are aligned alike, so the copy starts as far in. */
   bytes(value: Uint8Array): void {
-    this.word(value.length);
-    bytesAt(this.reserve(Math.ceil(value.length / 4)), value.length).set(value);
+    const lead = value.length < 1024 ? 0 : (value.byteOffset - 4 * (this.at & 1)) & 7;
+    this.pair(value.length, lead);
+    const address = this.reserve(Math.ceil((lead + value.length) / 4));
+    windowAt(address).set(value, offsetInWindow(address) + lead);
   }
 
+  /** The payload takes a reference of its own. */
   handle(address: number): void {
+    retain(address);
+    this.own(address);
     this.word(address);
-    this.handles.push(address);
+  }
+
+  /** The payload takes over another. */
+  child(payload: number): void {
+    this.own(-payload);
+    this.word(payload);
+  }
+
+  private own(entry: number): void {
+    if (this.owned === undefined) this.owned = [entry];
+    else this.owned.push(entry);
   }
 
   finish(): number {
-    const list = this.length;
-    this.word(this.handles.length);
-    for (const handle of this.handles) this.word(handle);
-    for (const handle of this.handles) retain(handle);
-    words[this.block + CAPACITY] = this.capacity;
-    words[this.block + HANDLES] = list;
+    const list = this.at - this.block;
+    const owned = this.owned;
+    if (owned !== undefined) this.integers(owned);
+    const block = this.block;
+    words[block + CAPACITY] = this.end - block;
+    words[block + OWNED] = owned === undefined ? 0 : list;
+    this.lastLength = this.at - block;
     count(Thread.BytesCopied, 4 * (list - HEADER));
-    return this.block;
+    return block;
   }
 
   abandon(): void {
-    free(this.block, this.capacity);
+    this.owned?.forEach(disown);
+    free(this.block, this.end - this.block);
   }
 }
 
 export class Reader {
-  private at: number;
+  /** The next word to read. */
+  at = 0;
 
-  constructor(payload: number) {
+  start(payload: number): void {
     this.at = payload + HEADER;
   }
 
   private skip(size: number): number {
     const address = this.at;
-    this.at += size;
+    this.at = address + size;
     return address;
   }
 
@@ -167,46 +277,68 @@ export class Reader {
   }
 
   float(): number {
-    floatWords[0] = this.word();
-    floatWords[1] = this.word();
+    const address = this.skip(2);
+    floatWords[0] = words[address];
+    floatWords[1] = words[address + 1];
     return floatScratch[0];
   }
 
   string(): string {
     const length = this.word();
-    if (length < 0) return bytesAt(this.skip((3 - length) >> 2), -length).toString("latin1");
-    const address = this.skip((length + 1) >> 1);
-    if (length > SHORT_STRING) return bytesAt(address, 2 * length).toString("utf16le");
+    if (length < 0) return this.longString(-length, "latin1");
+    if (length > SHORT_STRING) return this.longString(2 * length, "utf16le");
+    const start = 2 * this.skip((length + 1) >> 1);
     const units = unitScratch[length];
-    for (let i = 0; i < length; i++) units[i] = halves[2 * address + i];
+    for (let i = 0; i < length; i++) units[i] = halves[start + i];
     return String.fromCharCode.apply(null, units);
   }
 
-  /** Messages repeat their keys. A new string costs an allocation, and then a search of V8's table of names. */
-  key(): string {
-    const length = words[this.at];
-    if (length <= 0 || length > SHORT_STRING) return this.string();
-    const start = 2 * (this.at + 1);
-    let hash = 0;
-    for (let i = 0; i < length; i++) hash = (31 * hash + halves[start + i]) & (recentKeys.length - 1);
-    const recent = recentKeys[hash];
-    let isSame = recent.length === length;
-    for (let i = 0; isSame && i < length; i++) isSame = recent.charCodeAt(i) === halves[start + i];
-    if (isSame) this.skip(1 + ((length + 1) >> 1));
-    // V8 hands back the name's own string, which its inline caches recognise.
-    else recentKeys[hash] = Object.keys({ [this.string()]: 0 })[0];
-    return recentKeys[hash];
+  private longString(size: number, encoding: BufferEncoding): string {
+    const address = this.skip(Math.ceil(size / 4));
+    return windowAt(address).toString(encoding, offsetInWindow(address), offsetInWindow(address) + size);
+  }
+
+  /** `kind` is at most `Wire.String`. */
+  primitive(kind: Wire): unknown {
+    if (kind === Wire.Integer) return this.word();
+    if (kind === Wire.String) return this.string();
+    if (kind === Wire.Float) return this.float();
+    if (kind >= Wire.True) return kind === Wire.True;
+    return kind === Wire.Null ? null : undefined;
+  }
+
+  /** Each of these has a loop of its own, so that V8 gives each array the narrowest kind of elements. */
+  integers(): number[] {
+    const values: number[] = [];
+    const length = this.word();
+    for (let at = this.skip(length), end = at + length; at < end; at++) values.push(words[at]);
+    return values;
+  }
+
+  floats(): number[] {
+    const length = this.word();
+    this.skip(this.at & 1);
+    const start = this.skip(2 * length) >> 1;
+    const values: number[] = [];
+    for (let i = 0; i < length; i++) values.push(floats[start + i]);
+    return values;
   }
 
   /** A view of the payload: copy it. */
-  bytes(): Buffer {
+  bytes(): Uint8Array {
     const length = this.word();
-    return bytesAt(this.skip(Math.ceil(length / 4)), length);
+    const lead = this.word();
+    return new Uint8Array(arena, 4 * this.skip(Math.ceil((lead + length) / 4)) + lead, length);
   }
 }
 
+function disown(entry: number): void {
+  if (entry > 0) release(entry);
+  else freePayload(-entry);
+}
+
 export function freePayload(payload: number): void {
-  const list = payload + words[payload + HANDLES];
-  for (let i = 1; i <= words[list]; i++) release(words[list + i]);
+  const list = payload + words[payload + OWNED];
+  if (list !== payload) for (let i = 1; i <= words[list]; i++) disown(words[list + i]);
   free(payload, words[payload + CAPACITY]);
 }

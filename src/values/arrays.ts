@@ -1,0 +1,43 @@
+/** What an array holds, found without listing its indexes. */
+import { inspect } from "node:util";
+import { Refusal } from "./refusal.ts";
+import { isInteger, Wire } from "./wire.ts";
+
+/** Beyond this length, `inspect` is quicker than counting. */
+const MAX_COUNTED = 128;
+/** Naming a property means listing every index before it. */
+const MAX_LISTED = 2 ** 20;
+const NO_ELEMENTS = { maxArrayLength: 0, depth: 0, customInspect: false, showHidden: false, colors: false };
+
+/** For an array or a typed array with no holes. Only `inspect` can list an array's keys without its indexes. */
+function hasNamedKeys(array: ArrayLike<unknown>): boolean {
+  if (array.length <= MAX_COUNTED) return Object.values(array).length !== array.length;
+  return inspect(array, NO_ELEMENTS).includes("more items,");
+}
+
+export function kindOfArray(array: unknown[]): Wire {
+  const { length } = array;
+  let kind = length === 0 ? Wire.Array : Wire.Integers;
+  for (let i = 0; i < length; i++) {
+    const element = array[i];
+    if (typeof element !== "number") {
+      if (element === undefined && !(i in array)) return Wire.SparseArray;
+      kind = Wire.Array;
+    } else if (kind === Wire.Integers && !isInteger(element)) {
+      kind = Wire.Floats;
+    }
+  }
+  return hasNamedKeys(array) ? Wire.SparseArray : kind;
+}
+
+export function namedKeysOfView(view: ArrayBufferView): string[] {
+  if (!("BYTES_PER_ELEMENT" in view)) return Object.keys(view);
+  const array = view as Uint8Array;
+  if (!hasNamedKeys(array)) return [];
+  if (array.length <= MAX_LISTED) return Object.keys(array).slice(array.length);
+  throw new Refusal(
+    view,
+    `a typed array of more than ${MAX_LISTED} elements that also has named properties`,
+    "Put the array and those properties in an object.",
+  );
+}

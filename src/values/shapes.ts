@@ -1,0 +1,145 @@
+/**
+ * The keys of an object, in order. Messages repeat them, so each thread remembers how recent lists look on the wire,
+ * and compiles an object literal for those that it receives often. Every payload still spells its keys out once, so
+ * threads need not agree on anything, and a shape can be forgotten at any time.
+ */
+import { compileFunction } from "node:vm";
+import { words } from "../memory/arena.ts";
+import { type Reader, SHORT_STRING, type Writer } from "./wire.ts";
+
+/** An object with more keys, or longer ones, is a dictionary. */
+const MAX_KEYS = 64;
+const BUCKETS = 1024;
+const BUCKET_SIZE = 4;
+/** Compiling costs about as much as this many objects made key by key. */
+const USES_BEFORE_COMPILING = 200;
+
+type Maker = (input: Reader) => object;
+
+export function define(target: object, key: PropertyKey, value: unknown, enumerable: boolean): void {
+  Object.defineProperty(target, key, { value, enumerable, writable: true, configurable: true });
+}
+
+/** Assignment alone could run into an inherited setter, such as `__proto__`. */
+export function addField(target: object, key: string, value: unknown): void {
+  if (key in target) define(target, key, value, true);
+  else (target as Record<string, unknown>)[key] = value;
+}
+
+function compile(keys: string[]): Maker {
+  // In a literal, only a computed `__proto__` is a property.
+  const names = keys.map((key) => (key === "__proto__" ? '["__proto__"]' : JSON.stringify(key)));
+  const fields = names.map((name) => `${name}: input.primitive(input.word())`);
+  return compileFunction(`return { ${fields.join(", ")} };`, ["input"]) as Maker;
+}
+
+export class Shape {
+  readonly keys: string[];
+  readonly bucket: number;
+  /** The keys as they are on the wire, once they have been there. */
+  spelling: number[] | undefined = undefined;
+  /** The last message that this thread wrote it to, and its number among the shapes of that message. */
+  message = 0;
+  number = 0;
+  private uses = 0;
+  private maker: Maker | undefined = undefined;
+
+  constructor(keys: string[], bucket: number) {
+    this.keys = keys;
+    this.bucket = bucket;
+  }
+
+  /** Reads one primitive for each key. */
+  make(input: Reader): object {
+    return this.maker === undefined ? this.makeSlowly(input) : this.maker(input);
+  }
+
+  private makeSlowly(input: Reader): object {
+    if (++this.uses === USES_BEFORE_COMPILING) this.maker = compile(this.keys);
+    const record = {};
+    for (const key of this.keys) addField(record, key, input.primitive(input.word()));
+    return record;
+  }
+}
+
+const table: Shape[][] = Array.from({ length: BUCKETS }, () => []);
+let lastShape = new Shape([], 0);
+
+function remember(keys: string[], bucket: number): Shape {
+  const shape = new Shape(keys, bucket);
+  if (table[bucket].unshift(shape) > BUCKET_SIZE) table[bucket].pop();
+  return shape;
+}
+
+function areSame(a: string[], b: string[]): boolean {
+  if (a.length !== b.length) return false;
+  for (let i = 0; i < a.length; i++) if (a[i] !== b[i]) return false;
+  return true;
+}
+
+/** @returns Nothing for the keys of a dictionary. */
+export function shapeOf(keys: string[]): Shape | undefined {
+  return areSame(keys, lastShape.keys) ? lastShape : findShape(keys);
+}
+
+function findShape(keys: string[]): Shape | undefined {
+  if (keys.length > MAX_KEYS) return undefined;
+  let bucket = 0;
+  for (const key of keys) {
+    const { length } = key;
+    if (length > SHORT_STRING) return undefined;
+    const sample = length === 0 ? 0 : 31 * key.charCodeAt(0) + key.charCodeAt(length - 1);
+    bucket = (37 * bucket + 7 * sample + length) & (BUCKETS - 1);
+  }
+  lastShape = table[bucket].find((shape) => areSame(shape.keys, keys)) ?? remember(keys, bucket);
+  return lastShape;
+}
+
+function wordsBetween(start: number, end: number): number[] {
+  const copy: number[] = [];
+  for (let address = start; address < end; address++) copy.push(words[address]);
+  return copy;
+}
+
+export function writeKeys(out: Writer, keys: string[]): void {
+  out.word(keys.length);
+  for (const key of keys) out.string(key);
+}
+
+export function readKeys(input: Reader): string[] {
+  const keys: string[] = [];
+  for (let left = input.word(); left > 0; left--) keys.push(input.string());
+  return keys;
+}
+
+export function writeShape(out: Writer, shape: Shape): void {
+  const { spelling } = shape;
+  if (spelling === undefined) {
+    const size = shape.keys.reduce((total, key) => total + 1 + ((key.length + 1) >> 1), 1);
+    writeKeys(out, shape.keys);
+    shape.spelling = wordsBetween(out.at - size, out.at);
+    return;
+  }
+  const address = out.reserve(spelling.length);
+  for (let i = 0; i < spelling.length; i++) words[address + i] = spelling[i];
+}
+
+/** No spelling is the start of another, since each begins with its counts. */
+function isSpelledAt(address: number, spelling: number[]): boolean {
+  for (let i = 0; i < spelling.length; i++) if (words[address + i] !== spelling[i]) return false;
+  return true;
+}
+
+export function readShape(input: Reader, bucket: number): Shape {
+  const start = input.at;
+  const shapes = table[bucket];
+  for (let i = 0; i < shapes.length; i++) {
+    const { spelling } = shapes[i];
+    if (spelling === undefined || !isSpelledAt(start, spelling)) continue;
+    input.at = start + spelling.length;
+    return shapes[i];
+  }
+  const shape = remember(readKeys(input), bucket);
+  shape.spelling = wordsBetween(start, input.at);
+  return shape;
+}
