@@ -5,6 +5,7 @@ export type GoErrorCode =
   | "ERR_GO_DEADLOCK"
   | "ERR_GO_LIMIT"
   | "ERR_GO_NOT_COMPILED"
+  | "ERR_GO_SYNC"
   | "ERR_GO_THREAD"
   | "ERR_GO_UNSENDABLE"
   | "ERR_GO_UNSUPPORTED";

@@ -25,7 +25,16 @@ import { disownContinuations } from "./owner.ts";
 import { type Pinned, runningPinned } from "./pinned.ts";
 import { deliver, freeRecord, Notice, notifyMain, writeOutcome } from "./records.ts";
 import { noteDeparture, noteResident, staysHere } from "./residency.ts";
-import { defineOperation, type Operation, operationOf, running, SUSPENDED, takeFrames } from "./running.ts";
+import {
+  defineOperation,
+  type Operation,
+  operationOf,
+  operationWith,
+  running,
+  SAW_FLAG,
+  SUSPENDED,
+  takeFrames,
+} from "./running.ts";
 import { continueWithoutLeaving } from "./safepoint.ts";
 import { callGoroutine, dropCall } from "./start.ts";
 import { joining } from "./task.ts";
@@ -201,8 +210,9 @@ function suspend(
   resumed: Frame | undefined,
   intact: number,
 ): unknown {
-  const { operation = preemption, subject } = running;
-  running.operation = undefined;
+  const { subject } = running;
+  const operation = running.operation === SAW_FLAG ? preemption : operationWith(running.operation);
+  running.operation = SAW_FLAG;
   running.subject = undefined;
   try {
     if (operation === preemption ? shouldStepAside(g) : operation !== unwinding) {

@@ -29,8 +29,12 @@ export const SUSPENDED: unique symbol = Symbol("gosched.suspended");
 
 const operations: Operation[] = [];
 
+export function operationWith(id: number): Operation {
+  return operations[id >> 1];
+}
+
 export function operationOf(g: number): Operation {
-  return operations[(words[g + G.Operation] & ((1 << MASK_SHIFT) - 1)) >> 1];
+  return operationWith(words[g + G.Operation] & ((1 << MASK_SHIFT) - 1));
 }
 
 export function defineOperation<Subject>(
@@ -44,13 +48,16 @@ export function defineOperation<Subject>(
   return operation;
 }
 
+/** In place of an operation: a twin has seen the preemption flag. */
+export const SAW_FLAG = -1;
+
 class Running {
   /** 0 on main and in native callbacks. */
   g = 0;
   /** Its state on this thread, if it has any. */
   pinned: Pinned | undefined = undefined;
-  /** What it is suspending for. Undefined means that it saw the preemption flag. */
-  operation: Operation | undefined = undefined;
+  /** The id of what it is suspending for, since storing a number needs no write barrier. */
+  operation: number = SAW_FLAG;
   subject: unknown = undefined;
   /** How many `finally` blocks it is in. Compiled code counts them. */
   masks = 0;
@@ -70,7 +77,7 @@ export function renewUnwinding(): void {
 
 /** A twin returns this to its caller. */
 export function suspendFor<Subject>(operation: Operation<Subject>, subject: Subject): typeof SUSPENDED {
-  running.operation = operation as Operation;
+  running.operation = operation.id;
   running.subject = subject;
   return SUSPENDED;
 }

@@ -27,6 +27,11 @@ const OPAQUE_CPU_MS = 1;
 /** Code that uses no package stalls mostly for garbage collection, which a spare thread would only compete with. */
 const COLLECTION_MS = 25;
 
+/** Between goroutines, only a callback can be. */
+function mayBeInPackage(record: number): boolean {
+  return words[record + (words[record + Thread.Current] === 0 ? Thread.LoopBusy : Thread.Contact)] !== 0;
+}
+
 export class Stall {
   progress = 0;
   since = 0;
@@ -50,8 +55,7 @@ export class Stall {
   sample(thread: number, probe: Probe, time: number): void {
     evictArrivals(thread);
     const record = threadRecord(thread);
-    const isInPlainCode = words[record + Thread.Current] !== 0 && words[record + Thread.Contact] === 0;
-    if (isInPlainCode && words[record + Thread.OnDetour] === 0 && time - this.since < COLLECTION_MS) return;
+    if (!mayBeInPackage(record) && words[record + Thread.OnDetour] === 0 && time - this.since < COLLECTION_MS) return;
     if (this.waitingSamples > SLICE_MS && time - this.sampledAt < RESAMPLE_MS) return;
     this.sampledAt = time;
     const isFlagged = flagOf(thread) > Flag.Lowered;
