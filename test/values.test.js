@@ -153,19 +153,12 @@ describe("round trips", limit, () => {
 });
 
 describe("refusals", limit, () => {
-  class Secretive {
-    #value = 1;
-    read() {
-      return this.#value;
-    }
-  }
   class Registry extends WeakMap {}
   const refused = {
     "an instance of WeakMap": () => new WeakMap(),
     "an instance of Hash": () => createHash("sha256"),
     "an instance of EventEmitter": () => new EventEmitter(),
     "an instance of Registry, a subclass of WeakMap": () => new Registry(),
-    "an instance of Secretive, whose #private": () => new Secretive(),
     "an instance of Symbol": () => Object(Symbol()),
     "a promise or a Task. Await": () => Promise.resolve(),
     "a promise or a Task": () => echo(1),
@@ -289,9 +282,9 @@ describe("errors", limit, () => {
 
   test("a class that cannot cross gives way to its ancestor, under its own name", async () => {
     class Guarded extends TypeError {
-      #name = "Guarded";
+      #state = { name: "Guarded", seen: new WeakSet() };
       get name() {
-        return this.#name;
+        return this.#state.name;
       }
     }
     const error = await echo(new Guarded("text"));

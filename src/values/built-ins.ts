@@ -34,6 +34,12 @@ export const BUILT_INS: BuiltIn[] = [
     isStateful: ({ global, sticky }: RegExp) => global || sticky,
   },
   { type: URL, split: (url: URL) => [url.href], join: (href: string) => new URL(href), addedKeys: Object.keys },
+  {
+    type: URLSearchParams,
+    split: (parameters: URLSearchParams) => [parameters.toString()],
+    join: (query: string) => new URLSearchParams(query),
+    addedKeys: Object.keys,
+  },
   { type: TextEncoder, split: () => [], join: () => new TextEncoder(), addedKeys: Object.keys },
   {
     type: TextDecoder,

@@ -5,16 +5,23 @@ import { BUILT_INS } from "./built-ins.ts";
 import { type AnyFunction, type Code, linker, PackageExport, Tag } from "./code.ts";
 import { prototypeOf } from "./encode.ts";
 import { wrapperOf } from "./handles.ts";
+import { privateLayoutFor, privateLayoutOf } from "./private-state.ts";
 import { addField, define, readKeys, readShape, type Shape } from "./shapes.ts";
 import { captureLabel, markReadOnly, SnapshotBox } from "./snapshots.ts";
 import { symbolNamed } from "./symbols.ts";
-import { Integrity, Keys, Reader, Wire } from "./wire.ts";
+import { BASES, Integrity, Keys, Reader, Wire } from "./wire.ts";
 
 type Fields = Record<string, unknown>;
 
 /** Matching moves a pattern's `lastIndex`, and shared memory is there to be written. */
 function staysWritable(object: object, kind: Wire): boolean {
   return object instanceof RegExp || (kind === Wire.View && types.isSharedArrayBuffer((object as Uint8Array).buffer));
+}
+
+/** None of the class's own code runs. */
+function newInstance(base: (new () => object) | undefined, type: AnyFunction): object {
+  const object: object | undefined = base && Reflect.construct(base, [], type);
+  return privateLayoutOf(type)?.blank(object) ?? object ?? Object.create(type.prototype);
 }
 
 function parseBigInt(hex: string): bigint {
@@ -151,9 +158,9 @@ export class Decoder {
       case Wire.BareObject:
         return Object.create(null);
       case Wire.Instance:
-        return Object.create((this.value() as AnyFunction).prototype);
+        return newInstance(BASES[input.word()], this.value() as AnyFunction);
       case Wire.Error:
-        return Reflect.construct(Error, [], this.value() as AnyFunction);
+        return newInstance(Error, this.value() as AnyFunction);
       case Wire.DOMException:
         return new DOMException(input.string(), input.string());
       case Wire.BuiltIn:
@@ -188,25 +195,30 @@ export class Decoder {
   }
 
   private contents(object: object, kind: Wire): void {
-    const input = this.input;
+    if (kind === Wire.Instance || kind === Wire.Error) privateLayoutFor(object)?.restore(object, this.list([]));
     if (kind === Wire.Array) {
       this.list(object as unknown[]);
-    } else if (kind === Wire.Map) {
-      for (let left = input.word(); left > 0; left -= 2)
-        (object as Map<unknown, unknown>).set(this.value(), this.value());
-    } else if (kind === Wire.Set) {
-      for (let left = input.word(); left > 0; left--) (object as Set<unknown>).add(this.value());
+    } else if (kind === Wire.Map || kind === Wire.Set) {
+      this.entries(object);
     } else if (kind === Wire.Closure) {
       this.closureContents(object);
     } else if (kind === Wire.Error || kind === Wire.DOMException) {
       this.defineFields(object, false);
       this.defineFields(object, true);
     } else {
+      if (object instanceof Map || object instanceof Set) this.entries(object);
       for (const key of this.keys()) {
         if (kind === Wire.SparseArray && key === "length") (object as Fields).length = this.value();
         else addField(object, key, this.value());
       }
     }
+  }
+
+  /** A subclass's own methods are not called. */
+  private entries(collection: object): void {
+    const count = this.input.word();
+    if (collection instanceof Set) for (let i = 0; i < count; i++) Set.prototype.add.call(collection, this.value());
+    else for (let i = 0; i < count; i += 2) Map.prototype.set.call(collection, this.value(), this.value());
   }
 
   private list(array: unknown[]): unknown[] {
@@ -229,10 +241,11 @@ export class Decoder {
   }
 
   private trailer(target: object): Integrity {
-    for (let left = this.input.word(); left > 0; left -= 3)
-      define(target, this.value() as PropertyKey, this.value(), this.value() as boolean);
-    const subclass = this.value() as AnyFunction | undefined;
-    if (subclass !== undefined) Object.setPrototypeOf(target, subclass.prototype);
+    for (let left = this.input.word(); left > 0; left -= 3) {
+      const [key, value, enumerable] = [this.value() as PropertyKey, this.value(), this.value() as boolean];
+      if (key === "length" && Array.isArray(target)) target.length = value as number;
+      else define(target, key, value, enumerable);
+    }
     return this.input.word();
   }
 

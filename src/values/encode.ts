@@ -1,5 +1,6 @@
 /** Copies a value into a payload. What cannot cross is refused here, in the sender. */
 import { types } from "node:util";
+import type { ReadPaths } from "../abi.ts";
 import { GoError } from "../errors.ts";
 import { kindOfArray, namedKeysOfView } from "./arrays.ts";
 import {
@@ -12,6 +13,7 @@ import {
   writeView,
 } from "./binary.ts";
 import { BUILT_INS, builtInIndexes } from "./built-ins.ts";
+import { StandIns } from "./capture-paths.ts";
 import { type AnyFunction, type Code, linker, PackageExport, Tag } from "./code.ts";
 import { addressOfShareable, Handle } from "./handles.ts";
 import {
@@ -29,12 +31,13 @@ import {
   refuseAccessors,
   symbolKeys,
 } from "./inspection.ts";
+import { privateLayoutFor, privateLayoutOf } from "./private-state.ts";
 import { describeRefusal, keyHolding, Refusal, type Subject } from "./refusal.ts";
 import { type Shape, shapeOf, writeKeys, writeShape } from "./shapes.ts";
 import { addressOfBuffer } from "./shared-buffers.ts";
 import { nameOfSymbol } from "./symbols.ts";
 import { Visited } from "./visited.ts";
-import { Integrity, Keys, Wire, Writer } from "./wire.ts";
+import { BASES, Integrity, Keys, Wire, Writer } from "./wire.ts";
 
 /** A publication that holds an object, and the object's index there. */
 export type Place = [Handle, number];
@@ -68,7 +71,6 @@ export interface Publishing {
 }
 
 const { isProxy } = types;
-const COLLECTIONS = [Array, Map, Set];
 
 type Fields = Record<string, unknown>;
 
@@ -93,11 +95,11 @@ class Lessons {
   readonly omitted = new Map<object, string[]>();
   /** Buffers that are copied whole, since their views overlap. */
   readonly whole = new Set<object>();
+  readonly standIns = new StandIns();
 }
 
 /** What comes after an object's usual contents. */
 interface Trailer {
-  subclass: unknown;
   keys: PropertyKey[];
   integrity: Integrity;
 }
@@ -145,7 +147,7 @@ class Encoder {
       const kind = visited.kinds[index];
       if (kind >= Wire.Record || this.trailers !== undefined) this.complete(index, kind);
     }
-    return this.excerpts === undefined || this.areExcerptsApart(this.excerpts) ? this.out.finish() : 0;
+    return (this.excerpts ?? this.lessons) === undefined || this.isWhole() ? this.out.finish() : 0;
   }
 
   private complete(index: number, kind: Wire): void {
@@ -157,13 +159,17 @@ class Encoder {
     if (trailer !== undefined) this.trailer(object, trailer);
   }
 
-  private areExcerptsApart(excerpts: ArrayBufferView[]): boolean {
-    const shared = sharedByExcerpts(excerpts, (buffer) => this.visited.indexOf(buffer) >= 0);
-    for (const buffer of shared) {
-      this.lessons ??= new Lessons();
-      this.lessons.whole.add(buffer);
-    }
-    return shared.length === 0;
+  learn(): Lessons {
+    this.lessons ??= new Lessons();
+    return this.lessons;
+  }
+
+  /** Whether nothing that was copied in part turned out to be in the message a second time. */
+  private isWhole(): boolean {
+    const isCopied = (object: object): boolean => this.visited.indexOf(object) >= 0;
+    const shared = sharedByExcerpts(this.excerpts ?? [], isCopied);
+    for (const buffer of shared) this.learn().whole.add(buffer);
+    return !this.lessons?.standIns.overlap(isCopied) && shared.length === 0;
   }
 
   private value(value: unknown): void {
@@ -215,13 +221,13 @@ class Encoder {
   }
 
   /** `keys` are those that the usual contents of its kind leave out. */
-  private beginWith(kind: Wire, value: object, keys: PropertyKey[], subclass?: unknown): void {
+  private beginWith(kind: Wire, value: object, keys: PropertyKey[]): void {
     const integrity = integrityOf(value);
-    if (keys.length > 0 || subclass !== undefined || integrity !== Integrity.Extensible) {
+    if (keys.length > 0 || integrity !== Integrity.Extensible) {
       if (this.refusesAccessors) refuseAccessors(value, keys);
       this.out.word(Wire.Extended);
       this.trailers ??= new Map();
-      this.trailers.set(this.visited.count, { subclass, keys, integrity });
+      this.trailers.set(this.visited.count, { keys, integrity });
     }
     this.begin(kind, value);
   }
@@ -288,20 +294,11 @@ class Encoder {
     else if (!this.builtIn(value, inThisRealm(prototype))) this.instance(value);
   }
 
-  private array(array: unknown[], subclass?: unknown): void {
+  private array(array: unknown[]): void {
     const kind = kindOfArray(array);
-    this.beginWith(kind, array, symbolKeys(array), subclass);
+    this.beginWith(kind, array, symbolKeys(array));
     if (kind === Wire.Integers) this.out.integers(array as number[]);
     else if (kind === Wire.Floats) this.out.floats(array as number[]);
-  }
-
-  /** @returns Whether it is an array, a Map or a Set. */
-  private collection(value: object, prototype: object, subclass?: unknown): boolean {
-    if (prototype === Array.prototype && Array.isArray(value)) this.array(value, subclass);
-    else if (prototype === Map.prototype) this.beginWith(Wire.Map, value, ownKeys(value), subclass);
-    else if (prototype === Set.prototype) this.beginWith(Wire.Set, value, ownKeys(value), subclass);
-    else return false;
-    return true;
   }
 
   private handle(address: number): void {
@@ -324,8 +321,11 @@ class Encoder {
     else if (prototype === ArrayBuffer.prototype) this.buffer(value as ArrayBuffer);
     else if (prototype === SharedArrayBuffer.prototype) this.handle(addressOfBuffer(value as SharedArrayBuffer));
     else if (prototype === Object.prototype) this.plainObject(value);
+    else if (prototype === Array.prototype && Array.isArray(value)) this.array(value);
+    else if (prototype === Map.prototype) this.beginWith(Wire.Map, value, ownKeys(value));
+    else if (prototype === Set.prototype) this.beginWith(Wire.Set, value, ownKeys(value));
     else if (isError(value)) this.error(value);
-    else return this.collection(value, prototype);
+    else return false;
     return true;
   }
 
@@ -367,21 +367,20 @@ class Encoder {
       this.out.string(error.name);
     } else {
       this.beginWith(Wire.Error, error, []);
-      this.value(errorClass(error));
+      this.value(errorClass(error, this.lessons?.omitted.get(error) ?? []));
     }
   }
 
   private instance(value: object): void {
-    const base = (COLLECTIONS.find((type) => value instanceof type) ?? Object).prototype;
-    const refusal = instanceRefusal(value, base);
+    const base = BASES.findIndex((type) => value instanceof type);
+    const refusal = instanceRefusal(value, (BASES[base] ?? Object).prototype);
     if (refusal !== undefined) {
       this.exportOrRefuse(refusal);
       return;
     }
-    const type = ownConstructor(Object.getPrototypeOf(value));
-    if (this.collection(value, base, type)) return;
     this.beginRecord(Wire.Instance, value);
-    this.value(type);
+    this.out.word(base);
+    this.value(ownConstructor(Object.getPrototypeOf(value)));
   }
 
   /** @returns Whether it belongs to a package, and so went by name. */
@@ -452,22 +451,35 @@ class Encoder {
     this.current = this.visited.count - 1;
     this.out.word(this.idOf(code));
     // Unboxed captures existed before the closure did, so they cannot lead back to it except through contents.
-    for (const [index, capture] of code.info.captures.entries()) if (!capture.boxed) this.value(captures[index]);
+    for (const [index, capture] of code.info.captures.entries())
+      if (!capture.boxed) this.capture(captures[index], capture.paths);
     if (code.info.isClass) this.value(baseOf(fn));
     this.current = current;
     this.inSnapshot = inSnapshot;
     this.closureDepth--;
   }
 
+  private capture(value: unknown, paths: ReadPaths | null): void {
+    const isWhole = paths === null || typeof value !== "object" || this.publishing !== undefined;
+    this.value(isWhole ? value : this.learn().standIns.narrow(value, paths, (part) => this.visited.indexOf(part) >= 0));
+  }
+
   private contents(value: object, kind: Wire): void {
     if (kind === Wire.Record) this.restOfRecord(this.visited.fields[this.current] as unknown[]);
     else if (kind === Wire.Array) this.list(value as unknown[]);
     else if (kind === Wire.SparseArray) this.fields(value, [...Object.keys(value), "length"]);
-    else if (kind === Wire.Map) this.list(entriesOf(value));
-    else if (kind === Wire.Set) this.list([...Set.prototype.values.call(value)]);
+    else if (kind === Wire.Map || kind === Wire.Set) this.list(entriesOf(value));
+    else if (kind === Wire.Instance) this.instanceContents(value);
     else if (kind === Wire.Closure) this.closureContents(value);
     else if (kind === Wire.Error || kind === Wire.DOMException) this.errorFields(value as Error, kind);
     else this.fields(value, Object.keys(value));
+  }
+
+  private instanceContents(instance: object): void {
+    const layout = privateLayoutFor(instance);
+    if (layout !== undefined) this.list(layout.read(instance));
+    if (instance instanceof Map || instance instanceof Set) this.list(entriesOf(instance));
+    this.fields(instance, Object.keys(instance));
   }
 
   private restOfRecord(fields: unknown[]): void {
@@ -479,9 +491,8 @@ class Encoder {
     this.out.word(-1);
   }
 
-  private trailer(value: object, { subclass, keys, integrity }: Trailer): void {
+  private trailer(value: object, { keys, integrity }: Trailer): void {
     this.list(keys.flatMap((key) => [key, Reflect.get(value, key), isEnumerable(value, key)]));
-    this.value(subclass);
     this.out.word(integrity);
   }
 
@@ -504,11 +515,14 @@ class Encoder {
 
   private errorFields(error: Error, kind: Wire): void {
     const omitted = this.lessons?.omitted.get(error) ?? [];
+    const layout = kind === Wire.Error ? privateLayoutOf(errorClass(error, omitted)) : undefined;
+    if (layout !== undefined) this.list(layout.read(error));
     const keys = Object.getOwnPropertyNames(error).filter((key) => !omitted.includes(key) && isReadable(error, key));
     const visible = keys.filter((key) => isEnumerable(error, key));
     const hidden = keys.filter((key) => !isEnumerable(error, key));
     // The receiver may get an ancestor of the real class.
-    const isRenamed = kind === Wire.Error && error.name !== errorClass(error).prototype.name;
+    const isRenamed =
+      kind === Wire.Error && error.name !== Reflect.get(errorClass(error, omitted).prototype, "name", error);
     this.fields(error, isRenamed && !Object.hasOwn(error, "name") ? ["name", ...hidden] : hidden);
     this.fields(error, visible);
   }
@@ -516,7 +530,8 @@ class Encoder {
   private closureContents(fn: object): void {
     const code = Tag.codeOf(fn) as Code;
     const captures = readCaptures(fn, code);
-    for (const [index, capture] of code.info.captures.entries()) if (capture.boxed) this.value(captures[index]);
+    for (const [index, capture] of code.info.captures.entries())
+      if (capture.boxed) this.capture(captures[index], capture.paths);
     this.fields(fn, Object.keys(fn));
     this.fields(prototypeOf(fn), Object.keys(prototypeOf(fn)));
   }
@@ -526,10 +541,11 @@ function isError(value: object): value is Error {
   return value instanceof Error || (!(value instanceof Object) && types.isNativeError(value));
 }
 
-/** Keys and values in turn. A subclass's own methods are not asked. */
-function entriesOf(map: object): unknown[] {
+/** A Set's members, or a Map's keys and values in turn. A subclass's own methods are not asked. */
+function entriesOf(collection: object): unknown[] {
+  if (types.isSet(collection)) return [...Set.prototype.values.call(collection)];
   const entries: unknown[] = [];
-  Map.prototype.forEach.call(map, (value, key) => entries.push(key, value));
+  Map.prototype.forEach.call(collection, (value, key) => entries.push(key, value));
   return entries;
 }
 
@@ -549,15 +565,15 @@ function readCaptures(fn: object, code: Code): unknown[] {
 
 /** A field that cannot cross must not hide the error that carries it, so it is left out. Any other refusal stands. */
 function learnFrom(refusal: Refusal, encoder: Encoder, subject: Subject): void {
-  const chain = encoder.visited.chainTo(encoder.current, refusal.value);
+  const { standIns, omitted } = encoder.learn();
+  const chain = encoder.visited.chainTo(encoder.current, refusal.value).map((link) => standIns.originalOf(link));
   if (encoder.publishing) encoder.publishing.objects = chain.slice(0, -1) as object[];
   const carrier = chain.findLastIndex((link, index) => index < chain.length - 1 && isError(link as object));
   const error = chain[carrier] as Error;
   const key = carrier < 0 ? undefined : keyHolding(error, chain[carrier + 1]);
-  encoder.lessons ??= new Lessons();
-  const omitted = encoder.lessons.omitted.get(error) ?? [];
-  if (key === undefined || omitted.includes(key)) throw describeRefusal(subject, chain, refusal);
-  encoder.lessons.omitted.set(error, [...omitted, key]);
+  const known = omitted.get(error) ?? [];
+  if (key === undefined || known.includes(key)) throw describeRefusal(subject, chain, refusal);
+  omitted.set(error, [...known, key]);
 }
 
 function attempt(encoder: Encoder, value: unknown, subject: Subject): number {

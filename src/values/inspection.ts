@@ -1,6 +1,7 @@
 /** What an object is made of, and whether a copy of those parts would behave like it. */
 import { Global, type UnitInfo } from "../abi.ts";
 import { type AnyFunction, type Code, linker, Tag } from "./code.ts";
+import { privateLayoutOf } from "./private-state.ts";
 import { Refusal } from "./refusal.ts";
 import { READ_ONLY } from "./snapshots.ts";
 import { Integrity } from "./wire.ts";
@@ -87,8 +88,6 @@ export function instanceRefusal(value: object, base: object): Refusal | undefine
   for (let level = Object.getPrototypeOf(value); level !== base; level = Object.getPrototypeOf(level)) {
     const type = level === null ? undefined : ownConstructor(level);
     const info = type && Tag.codeOf(type)?.info;
-    if (info?.hasPrivateMembers)
-      return new Refusal(value, `an instance of ${name}, whose #private members cannot be copied yet`);
     if (info !== undefined) continue;
     if (Symbol.toStringTag in value && "then" in value)
       return new Refusal(value, "a promise or a Task", "Await it first, or send its result on a channel.");
@@ -105,13 +104,14 @@ export function instanceRefusal(value: object, base: object): Refusal | undefine
   return undefined;
 }
 
-/** The nearest class of an error that other threads can find. */
-export function errorClass(error: object): AnyFunction {
+/** The nearest class of an error that other threads can find, and that needs none of the `omitted` fields. */
+export function errorClass(error: object, omitted: string[]): AnyFunction {
+  const lacksPrivate = omitted.some((key) => key.startsWith("#"));
   for (let level = Object.getPrototypeOf(error); level !== null; level = Object.getPrototypeOf(level)) {
     const type = ownConstructor(inThisRealm(level));
-    if (type === undefined) continue;
+    if (type === undefined || (lacksPrivate && privateLayoutOf(type))) continue;
     const info = Tag.codeOf(type)?.info;
-    if (info ? !info.hasPrivateMembers && !info.problem && !alterationOf(type) : linker.exportOf(type)) return type;
+    if (info ? !info.problem && !alterationOf(type) : linker.exportOf(type)) return type;
   }
   return Error as AnyFunction;
 }

@@ -2,6 +2,7 @@
 import { inspect } from "node:util";
 import { GoError } from "../errors.ts";
 import { Tag } from "./code.ts";
+import { privateLayoutFor } from "./private-state.ts";
 import { captureLabel } from "./snapshots.ts";
 
 /** Thrown inside the encoder. */
@@ -26,21 +27,20 @@ export class Refusal {
 export type Subject = string | ((key: string) => string);
 
 export function keyHolding(parent: object, child: unknown): string | undefined {
-  return Object.getOwnPropertyNames(parent).find(
-    (key) => Object.getOwnPropertyDescriptor(parent, key)?.value === child,
-  );
+  const holds = (key: string): boolean => Object.getOwnPropertyDescriptor(parent, key)?.value === child;
+  return Object.getOwnPropertyNames(parent).find(holds) ?? privateLayoutFor(parent)?.nameHolding(parent, child);
 }
 
 function step(parent: object, child: unknown): string {
-  if (parent instanceof Map) {
-    const entry = [...parent].find(([, value]) => value === child);
+  const key = keyHolding(parent, child);
+  if (key === undefined && parent instanceof Map) {
+    const entry = [...Map.prototype.entries.call(parent)].find(([, value]) => value === child);
     return entry ? `.get(${inspect(entry[0], { depth: -1, maxStringLength: 40 })})` : " → a Map key";
   }
-  if (parent instanceof Set) return " → a Set member";
-  const key = keyHolding(parent, child);
+  if (key === undefined && parent instanceof Set) return " → a Set member";
   if (key === undefined) return " → a part";
   if (Array.isArray(parent) && /^\d+$/.test(key)) return `[${key}]`;
-  return /^[\p{ID_Start}$_][\p{ID_Continue}$]*$/u.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`;
+  return /^#?[\p{ID_Start}$_][\p{ID_Continue}$]*$/u.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`;
 }
 
 /** `chain` runs from the root to the refused value. */

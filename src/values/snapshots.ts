@@ -28,8 +28,10 @@ export function markReadOnly(target: object, variable: string): void {
     markViewsMadeBy(target, "subarray", variable);
     if (Buffer.isBuffer(target)) markViewsMadeBy(target, "slice", variable);
   } else if (target instanceof URL) {
+    markReadOnly(target.searchParams, variable);
+  } else if (target instanceof URLSearchParams) {
     for (const name of ["append", "delete", "set", "sort"]) {
-      override(target.searchParams, name, () => {
+      override(target, name, () => {
         throw writeToSnapshot(variable);
       });
     }

@@ -66,6 +66,9 @@ export const enum Keys {
   Repeated = -2,
 }
 
+/** The built-in classes, besides errors, that a class of the project may extend. */
+export const BASES: (new () => object)[] = [Array, Map, Set];
+
 export const enum Integrity {
   Extensible,
   Inextensible,
