@@ -2,7 +2,14 @@
  * Carrying SharedArrayBuffers between threads. Main and the monitor each keep every buffer that is in use: main
  * so that it never has to wait for one, and the monitor so that Ms never have to wait for main.
  */
-import { BroadcastChannel, type MessagePort, parentPort, receiveMessageOnPort, type Worker } from "node:worker_threads";
+import {
+  BroadcastChannel,
+  MessageChannel,
+  type MessagePort,
+  parentPort,
+  receiveMessageOnPort,
+  type Worker,
+} from "node:worker_threads";
 import { MONITOR_THREAD, onMain, runtimeId } from "../memory/arena.ts";
 import { load, store, wait } from "../memory/atomics.ts";
 import { Root } from "../memory/layout.ts";
@@ -106,3 +113,8 @@ useBufferTransport({
   fetch: onMain ? fetchOnMain : fetchOnMachine,
   retire: (address) => send([Topic.Retire, address]),
 });
+
+/** A new thread's line to the keeper. */
+export function keeperPortFor(_thread: number): MessagePort {
+  return new MessageChannel().port2;
+}
