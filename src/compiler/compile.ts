@@ -1,7 +1,7 @@
 /** One module in, one module out. No I/O. */
 import type { EncodedSourceMap } from "@jridgewell/trace-mapping";
 import { type Program, parseSync } from "oxc-parser";
-import { transformSync } from "oxc-transform";
+import { type TransformOptions, transformSync } from "oxc-transform";
 import { type ModuleInfo, PREFIX } from "../abi.ts";
 import { analyse } from "./captures.ts";
 import { MainPrinter } from "./main-form.ts";
@@ -20,6 +20,12 @@ export interface Source {
   url: string;
   /** Undefined leaves it to the syntax. */
   format: Format | undefined;
+  /** From `tsconfig.json` or a bundler. */
+  options?: TransformOptions;
+  /** An expression for `{ location, resolve }`, where Node will not be the one to load the module. */
+  origin?: string;
+  /** Carries mappings on from `text` to the files from which another tool has generated it. */
+  retrace?: (mappings: string) => { mappings: string; sources: string[] };
 }
 
 export interface Compiled {
@@ -60,24 +66,25 @@ function withTags(
   source: string,
   map: EncodedSourceMap,
   format: Format,
-  path: string,
+  { path, origin, retrace }: Source,
 ): { text: string; mappings: string } {
   try {
     const analysis = analyse(program, source, format === "commonjs");
     refuseReservedNames(analysis, path);
     const positions = new Positions(source, map);
-    return positions.finish(
-      new MainPrinter(analysis, program, positions).printModule(describeModule(analysis, positions)),
-    );
+    const info = describeModule(analysis, positions);
+    for (const unit of info.units) Object.assign(unit, retrace?.(unit.mappings));
+    return positions.finish(new MainPrinter(analysis, program, positions).printModule(info, origin));
   } catch (error) {
     if (error instanceof RangeError) return { text: source, mappings: map.mappings };
     throw error;
   }
 }
 
-export function compile({ text, path, url, format: declared }: Source): Compiled {
+export function compile(source: Source): Compiled {
+  const { text, path, url, format: declared, options, retrace } = source;
   // JavaScript goes through this too, so later passes see one layout: every semicolon written, and no CRLF or BOM.
-  const stripped = transformSync(path, text, { sourcemap: true, sourceType: declared ?? "unambiguous" });
+  const stripped = transformSync(path, text, { ...options, sourcemap: true, sourceType: declared ?? "unambiguous" });
   failOn(stripped.errors, path);
   const parsed = parseSync(path, stripped.code, {
     lang: "js",
@@ -99,7 +106,8 @@ export function compile({ text, path, url, format: declared }: Source): Compiled
   };
   const format = declared ?? (program.sourceType === "module" ? "module" : "commonjs");
 
-  const { text: code, mappings } = withTags(program, stripped.code, strippedMap, format, path);
-  const map = Buffer.from(JSON.stringify({ version: 3, sources: [url], names: [], mappings })).toString("base64");
+  const { text: code, mappings } = withTags(program, stripped.code, strippedMap, format, source);
+  const traced = retrace?.(mappings) ?? { sources: [url], mappings };
+  const map = Buffer.from(JSON.stringify({ version: 3, names: [], ...traced })).toString("base64");
   return { code: `${code}\n//# source${"MappingURL"}=data:application/json;base64,${map}\n`, format };
 }

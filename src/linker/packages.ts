@@ -5,7 +5,8 @@ import { promisify, types } from "node:util";
 import { STATELESS_GLOBALS } from "../abi.ts";
 import { GoError } from "../errors.ts";
 import { PackageExport } from "../values/code.ts";
-import { isProjectFile, OWN_FOLDER } from "./project.ts";
+import { bundledNamespace } from "./bundled.ts";
+import { isOwnFile, isProjectFile } from "./project.ts";
 
 const GLOBALS = "globalThis";
 const OWN_API = "gosched";
@@ -16,6 +17,8 @@ const STATELESS_MODULES = new Set([GLOBALS, OWN_API, "node:path", "node:path/pos
 /** A module that some compiled file imported. It is looked into only when a value has to be traced. */
 export interface Imported {
   exports: unknown;
+  /** It came from `import * as`. Bundlers and test runners give ordinary objects for those. */
+  isNamespace?: boolean;
   /** A URL, a path, or the name of a built-in module. */
   resolve(): string;
 }
@@ -42,7 +45,7 @@ export function referenceInto(location: string, path: string[]): PackageExport |
   let url = location;
   if (isBuiltin(location)) url = location.startsWith("node:") ? location : `node:${location}`;
   else if (location !== OWN_API && location !== GLOBALS && !URL.canParse(location)) url = pathToFileURL(location).href;
-  if (url.startsWith(OWN_FOLDER)) url = OWN_API;
+  if (isOwnFile(url)) url = OWN_API;
   return isProjectFile(url) ? undefined : new PackageExport(url, path, !STATELESS_MODULES.has(url));
 }
 
@@ -81,10 +84,10 @@ function index(value: unknown, origin: PackageExport, depth: number): void {
   }
 }
 
-function indexImported({ exports, resolve }: Imported): void {
+function indexImported({ exports, resolve, isNamespace: isImported }: Imported): void {
   if (Object(exports) !== exports || origins.has(exports as object)) return;
   const location = resolve();
-  const isNamespace = location === OWN_API || types.isModuleNamespaceObject(exports);
+  const isNamespace = isImported || location === OWN_API || types.isModuleNamespaceObject(exports);
   const origin = referenceInto(location, isNamespace ? [] : ["default"]);
   if (origin) index(exports, origin, 2);
 }
@@ -154,9 +157,15 @@ function requireNamespace(url: string): object {
     : Object.create(Object(exports), { default: { value: exports, enumerable: true } });
 }
 
+function loadBundled(url: string): object | undefined {
+  const exports = bundledNamespace(url);
+  if (exports !== undefined) noteImports(() => [{ exports, isNamespace: true, resolve: () => url }]);
+  return exports;
+}
+
 export function namespaceAt(url: string): object {
   if (url === GLOBALS) return globalThis;
-  const namespace = namespaces.get(url) ?? requireNamespace(url);
+  const namespace = namespaces.get(url) ?? loadBundled(url) ?? requireNamespace(url);
   namespaces.set(url, namespace);
   return namespace;
 }

@@ -1,6 +1,7 @@
 /** What a compiled module registers on main. Nothing is parsed or resolved until one of its functions crosses. */
 import { pathToFileURL } from "node:url";
 import type { ModuleInfo, UnitInfo } from "../abi.ts";
+import { onMain } from "../memory/arena.ts";
 import { type AnyFunction, type CaptureReader, Tag } from "../values/code.ts";
 import { Binding } from "./binding.ts";
 import { noteReaders } from "./constants.ts";
@@ -37,12 +38,16 @@ export class SourceModule implements UnitSource {
     this.url = compiled.location.startsWith("file:") ? compiled.location : pathToFileURL(compiled.location).href;
     noteReaders(compiled.readers);
     noteImports(() =>
-      compiled.imports().map(([specifier, exports]) => ({ exports, resolve: () => this.resolve(specifier) })),
+      compiled
+        .imports()
+        .map(([specifier, exports]) => ({ exports, isNamespace: true, resolve: () => this.resolve(specifier) })),
     );
   }
 
   /** For compiled code. `captures` is undefined for a singleton, and null for another function without any. */
   tag(fn: AnyFunction, index: number, captures?: CaptureReader): AnyFunction {
+    // A package may bring a precompiled library to another thread, where it is just a package too.
+    if (!onMain) return fn;
     const unit = this.unit(index);
     if (captures === undefined) unit.declare(fn);
     Tag.attach(fn, unit, captures);

@@ -108,11 +108,10 @@ export class Unit implements Code {
   }
 
   compile(): this {
-    const { text, mappings } = this.info;
+    const { text, mappings, sources: generatedFrom } = this.info;
     if (this.make !== undefined || text === "") return this;
-    const map = Buffer.from(JSON.stringify({ version: 3, sources: [this.url], names: [], mappings })).toString(
-      "base64",
-    );
+    const sources = generatedFrom?.map((source) => new URL(source, this.url).href) ?? [this.url];
+    const map = Buffer.from(JSON.stringify({ version: 3, sources, names: [], mappings })).toString("base64");
     const comments = `//# sourceURL=${this.url}#${this.id}\n//# source${"MappingURL"}=data:application/json;base64,${map}`;
     // biome-ignore lint/security/noGlobalEval: unlike node:vm, eval makes Node apply the source map to stack traces
     const factory: UnitFactory = globalThis.eval(`${text}\n${comments}`);
