@@ -190,10 +190,9 @@ describe("failures", limit, () => {
     }
   });
 
-  test("`using` runs, or says which Node it needs", async () => {
+  test("`using` runs", async () => {
     const { stdout, stderr } = await runProject({ "app.ts": "using none = null;\nconsole.log(none);" }, { timeout });
-    if (Number.parseInt(process.versions.node, 10) >= 24) assert.equal(stdout, "null\n", stderr);
-    else assert.match(stderr, /app\.ts:1 uses `using`.*Node 24/);
+    assert.equal(stdout, "null\n", stderr);
   });
 
   test("stack traces point at the TypeScript line, on main and in a goroutine", async () => {

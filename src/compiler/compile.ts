@@ -4,12 +4,16 @@ import { type Program, parseSync } from "oxc-parser";
 import { type TransformOptions, transformSync } from "oxc-transform";
 import { type ModuleInfo, PREFIX } from "../abi.ts";
 import { analyse } from "./captures.ts";
+import { printLoaders, printWriters } from "./main-access.ts";
+import { MainCalls } from "./main-calls.ts";
 import { MainPrinter } from "./main-form.ts";
 import type { Analysis } from "./model.ts";
+import { isPerThread, PerThreadModule } from "./per-thread.ts";
+import { checkRaces } from "./races.ts";
 import { mayNamePackage } from "./syntax.ts";
 import { Positions } from "./text.ts";
 import { describeUnit } from "./unit-form.ts";
-import { refuseUnsupportedSyntax } from "./unsupported.ts";
+import { LOWERING, refuseUnsupportedSyntax } from "./unsupported.ts";
 
 export type Format = "module" | "commonjs";
 
@@ -39,44 +43,58 @@ function failOn(errors: { severity: string; message: string; codeframe: string |
   if (error !== undefined) throw new SyntaxError(`${error.message} in ${path}\n${error.codeframe ?? ""}`);
 }
 
-function refuseReservedNames(analysis: Analysis, path: string): void {
+function refuseReservedNames(analysis: Analysis, positions: Positions): void {
   for (const node of [...analysis.variables.keys(), ...analysis.globals]) {
     if (node.type !== "Identifier" || !node.name.includes(PREFIX)) continue;
-    throw new SyntaxError(
-      `${path} uses the name ${node.name}, but gosched reserves names that contain ${PREFIX}. Rename it.`,
+    throw positions.error(
+      node.start,
+      `uses the name ${node.name}, but gosched reserves names that contain ${PREFIX}. Rename it.`,
     );
   }
 }
 
-function describeModule(analysis: Analysis, positions: Positions): ModuleInfo {
+function describeModule(analysis: Analysis, positions: Positions, perThread: PerThreadModule | undefined): ModuleInfo {
+  const mainCalls = new MainCalls(analysis);
+  const units = [...analysis.callables.values()].map((unit) => ({
+    ...describeUnit(analysis, unit, positions),
+    ...mainCalls.describe(unit),
+  }));
   return {
     bindings: analysis.bindings.map(({ name, position, variable }) => ({
       name,
       line: positions.original(position)[0] + 1,
       source: variable?.source && mayNamePackage(variable.source[0]) ? variable.source : undefined,
       isOnlyCalled: variable?.isOnlyCalled ?? false,
+      isPerThread: perThread?.owns(name),
     })),
-    units: [...analysis.callables.values()].map((unit) => describeUnit(analysis, unit, positions)),
+    units: perThread ? [...units, perThread.describeBody(positions)] : units,
+    body: perThread && { unit: units.length, isAsync: perThread.isAsync },
   };
 }
 
-/** Generated code can nest deeper than these recursive passes can follow. It then runs on main alone, untagged. */
+/** @returns Nothing for generated code that nests deeper than these recursive passes can follow. */
 function withTags(
   program: Program,
   source: string,
-  map: EncodedSourceMap,
+  positions: Positions,
   format: Format,
-  { path, origin, retrace }: Source,
-): { text: string; mappings: string } {
+  { url, origin, retrace }: Source,
+): { text: string; mappings: string } | undefined {
   try {
     const analysis = analyse(program, source, format === "commonjs");
-    refuseReservedNames(analysis, path);
-    const positions = new Positions(source, map);
-    const info = describeModule(analysis, positions);
+    refuseReservedNames(analysis, positions);
+    checkRaces(analysis, positions);
+    const perThread = isPerThread(program) ? new PerThreadModule(analysis, program) : undefined;
+    const info = describeModule(analysis, positions, perThread);
     for (const unit of info.units) Object.assign(unit, retrace?.(unit.mappings));
-    return positions.finish(new MainPrinter(analysis, program, positions).printModule(info, origin));
+    const members =
+      printWriters(analysis, program) +
+      printLoaders(analysis, program, perThread !== undefined) +
+      (perThread ? "isPerThread: true," : "");
+    const main = new MainPrinter(analysis, program, positions).printModule(info, origin, members);
+    return positions.finish(main + (perThread?.printEpilogue(url) ?? ""));
   } catch (error) {
-    if (error instanceof RangeError) return { text: source, mappings: map.mappings };
+    if (error instanceof RangeError) return undefined;
     throw error;
   }
 }
@@ -84,7 +102,12 @@ function withTags(
 export function compile(source: Source): Compiled {
   const { text, path, url, format: declared, options, retrace } = source;
   // JavaScript goes through this too, so later passes see one layout: every semicolon written, and no CRLF or BOM.
-  const stripped = transformSync(path, text, { ...options, sourcemap: true, sourceType: declared ?? "unambiguous" });
+  const stripped = transformSync(path, text, {
+    ...LOWERING,
+    ...options,
+    sourcemap: true,
+    sourceType: declared ?? "unambiguous",
+  });
   failOn(stripped.errors, path);
   const parsed = parseSync(path, stripped.code, {
     lang: "js",
@@ -92,11 +115,8 @@ export function compile(source: Source): Compiled {
     preserveParens: false,
   });
   const strippedMap = { ...stripped.map, version: 3 } as EncodedSourceMap;
-  refuseUnsupportedSyntax(
-    parsed,
-    stripped.code,
-    (offset) => `${path}:${new Positions(stripped.code, strippedMap).original(offset)[0] + 1}`,
-  );
+  const positions = new Positions(stripped.code, strippedMap, { path, text });
+  refuseUnsupportedSyntax(parsed, stripped.code, positions);
   failOn(parsed.errors, path);
   const program: Program = {
     ...parsed.program,
@@ -106,7 +126,9 @@ export function compile(source: Source): Compiled {
   };
   const format = declared ?? (program.sourceType === "module" ? "module" : "commonjs");
 
-  const { text: code, mappings } = withTags(program, stripped.code, strippedMap, format, source);
+  // Without tags it still runs on main.
+  const untagged = { text: stripped.code, mappings: strippedMap.mappings };
+  const { text: code, mappings } = withTags(program, stripped.code, positions, format, source) ?? untagged;
   const traced = retrace?.(mappings) ?? { sources: [url], mappings };
   const map = Buffer.from(JSON.stringify({ version: 3, names: [], ...traced })).toString("base64");
   return { code: `${code}\n//# source${"MappingURL"}=data:application/json;base64,${map}\n`, format };

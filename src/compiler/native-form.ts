@@ -179,7 +179,7 @@ export class NativePrinter extends Printer {
       case "UnaryExpression":
         return node.operator === "delete" ? this.printDelete(node) : this.printUnary(node);
       case "ImportExpression":
-        return `(${RT}.importFrom(${[`${UNIT}.url`, ...childrenOf(node).map((child) => `(${this.print(child)})`)]}))`;
+        return `(${RT}.importFrom(${[UNIT, ...childrenOf(node).map((child) => `(${this.print(child)})`)]}))`;
       default:
         return super.print(node);
     }
@@ -226,9 +226,7 @@ export class NativePrinter extends Printer {
     if (binding !== undefined) return `${at(node.start)}${this.link("cell", binding)}.v`;
     const variable = this.analysis.variables.get(node);
     if (variable !== undefined) return at(node.start) + this.valueOf(variable);
-    return this.isRequire(node)
-      ? `((specifier) => ${RT}.requireFrom(${UNIT}.url, specifier))`
-      : this.printExposed(node);
+    return this.isRequire(node) ? `((specifier) => ${RT}.requireFrom(${UNIT}, specifier))` : this.printExposed(node);
   }
 
   private isRequire(node: Node): boolean {

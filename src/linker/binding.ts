@@ -6,8 +6,16 @@ import { Root } from "../memory/layout.ts";
 import { lock, unlock } from "../memory/lock.ts";
 import type { Code, PackageExport } from "../values/code.ts";
 import { release, retain } from "../values/handles.ts";
-import { Edition, UNINITIALISED } from "./edition.ts";
+import { Edition, OVERTAKEN, UNINITIALISED } from "./edition.ts";
+import { PerThreadSource } from "./per-thread-source.ts";
 import { PublicationFlag } from "./publication.ts";
+
+/** By address. */
+const bindings = new Map<number, Binding>();
+
+export function readOnMain(address: number): unknown {
+  return bindings.get(address)?.read();
+}
 
 export class Binding {
   /** One word: the current publication, guarded by `Root.LinkLock`. */
@@ -20,7 +28,7 @@ export class Binding {
   /** What was published last. */
   value: unknown = UNINITIALISED;
   private edition: Edition | undefined;
-  private readonly reference: PackageExport | undefined;
+  private reference: PackageExport | undefined;
 
   constructor(label: string, read: () => unknown, reference?: PackageExport, isOnlyCalled = false) {
     this.isOnlyCalled = isOnlyCalled;
@@ -28,6 +36,12 @@ export class Binding {
     this.read = read;
     this.reference = reference;
     words[this.address] = 0;
+    bindings.set(this.address, this);
+  }
+
+  /** From now on, each thread finds the value for itself. */
+  referTo(reference: PackageExport | undefined): void {
+    this.reference ??= reference;
   }
 
   /** The functions inside its published value. */
@@ -68,7 +82,16 @@ export class Binding {
   }
 
   publish(pass: number): void {
-    const value = this.readSafely();
+    if (this.reference === undefined) this.referTo(PerThreadSource.trace(this.read, this.readSafely()));
+    this.replace(this.readSafely(), pass);
+  }
+
+  /** For a change that no known reader forbids. Any other reader gets an error in place of the old value. */
+  overtake(): void {
+    this.replace(OVERTAKEN, 0);
+  }
+
+  private replace(value: unknown, pass: number): void {
     const superseded = this.edition;
     this.edition = new Edition(value, this.label, pass);
     superseded?.retire();

@@ -2,6 +2,7 @@
  * How compiled code reads a module-level variable. A cell starts with accessors on a prototype of its own, and gains
  * data properties at the first read, which V8 then treats as constants.
  */
+import { GoError } from "../errors.ts";
 import { words } from "../memory/arena.ts";
 import { Root } from "../memory/layout.ts";
 import { lock, unlock } from "../memory/lock.ts";
@@ -43,12 +44,15 @@ function use(value: unknown, escapes: boolean): unknown {
 }
 
 function load(cell: Cell, binding: number, label: string, escapes: boolean): unknown {
-  const publication = loaded.get(cell)?.publication ?? currentPublication(binding);
-  loaded.set(cell, { binding, publication });
+  if (words[binding] === 0) throw notPublished(label);
+  const publication = currentPublication(binding);
   // Only the first reader on a thread decodes, so decoding must not count as contact.
   const level = contact.level;
   const value = publication.read(label);
   contact.level = level;
+  // Decoding may have caught up with main, past a change to this very binding.
+  if (words[binding] !== publication.address) return load(cell, binding, label, escapes);
+  loaded.set(cell, { binding, publication });
   if (publication.has(PublicationFlag.ThreadLocal)) {
     const [url, path] = publication.has(PublicationFlag.Import) ? (value as [string, string[]]) : [];
     const read = (): unknown => (url === undefined ? value : follow(url, path as string[]));
@@ -62,7 +66,7 @@ function load(cell: Cell, binding: number, label: string, escapes: boolean): unk
   return escapes ? cell.v : cell.root;
 }
 
-function newCell(label: string, read: (cell: Cell, escapes: boolean) => unknown): Cell {
+function newCell(read: (cell: Cell, escapes: boolean) => unknown, write: (value: unknown) => void): Cell {
   const accessors: Cell = {
     get v(): unknown {
       return read(this, true);
@@ -73,22 +77,49 @@ function newCell(label: string, read: (cell: Cell, escapes: boolean) => unknown)
     get target(): unknown {
       return this.v;
     },
-    set target(_value: unknown) {
-      throw writeToSnapshot(label);
+    set target(value: unknown) {
+      write(value);
     },
   };
   return Object.create(accessors);
 }
 
 export function cellFor(binding: number, label: string): Cell {
-  const cell = cells.get(binding) ?? newCell(label, (self, escapes) => load(self, binding, label, escapes));
+  const refuse = (): never => {
+    throw writeToSnapshot(label);
+  };
+  const cell = cells.get(binding) ?? newCell((self, escapes) => load(self, binding, label, escapes), refuse);
   cells.set(binding, cell);
   return cell;
 }
 
-/** For a closure that has come back to main, where the real variable is at hand. */
-export function liveCell(label: string, read: () => unknown): Cell {
-  return newCell(label, read);
+/** For a closure on the thread that has the real variable. */
+export function liveCell(read: () => unknown, write: (value: unknown) => void): Cell {
+  return newCell(read, write);
+}
+
+const standIns = new WeakMap<object, number>();
+
+function notPublished(label: string): GoError {
+  return new GoError(
+    "ERR_GO_CAPTURE",
+    `A goroutine read ${label}, which was taken to be needed only on the main thread, because it is used only in the ` +
+      "first argument of a call of `go.main`. If that `go` is not gosched's, give it another name.",
+  );
+}
+
+/** For a variable that is only passed to `go.main`. Its value stays on main, and this holds a stand-in. */
+export function standInCell(binding: number, label: string): Cell {
+  const standIn = (): never => {
+    throw notPublished(label);
+  };
+  standIns.set(standIn, binding);
+  return newCell(() => standIn, standIn);
+}
+
+/** @returns The binding that `fn` stands in for, if any. */
+export function variableBehind(fn: object): number | undefined {
+  return standIns.get(fn);
 }
 
 export function forgetRepublished(): void {

@@ -7,11 +7,18 @@ import { describeRefusal, Refusal } from "../values/refusal.ts";
 import { freePayload } from "../values/wire.ts";
 import { findNewConstants, isConstant, looksConstant, noteConstants } from "./constants.ts";
 import { exportOf } from "./packages.ts";
+import { PerThreadSource } from "./per-thread-source.ts";
 import { copiedConstants, Publication, PublicationFlag } from "./publication.ts";
-import { checkNotSetUp } from "./setups.ts";
+import { prepareModule } from "./setups.ts";
 import { Shadow } from "./shadow.ts";
 
 export const UNINITIALISED: unique symbol = Symbol("uninitialised");
+/** In place of a value that main has replaced, and has not been asked for since. */
+export const OVERTAKEN: unique symbol = Symbol("overtaken");
+
+const LIVE_OBJECT_FIXES =
+  "For a module-level object that cannot be copied: give each thread its own with perThread(() => …), " +
+  'or start its module with "use per-thread"; or use the one real object inside go.main(() => …).';
 
 /**
  * Two variables that share an object must share it on other threads too. So its copy is used again for as long as any
@@ -28,6 +35,10 @@ function newPublishing(locate: Publishing["locate"]): Publishing {
   return { locate, objects: [], codes: new Set(), modules: new Set(), isThreadLocal: false };
 }
 
+function isExplained(value: unknown): boolean {
+  return value === UNINITIALISED || value === OVERTAKEN || value instanceof Refusal;
+}
+
 export class Edition {
   readonly publication: Publication;
   readonly codes: Code[];
@@ -42,8 +53,10 @@ export class Edition {
     noteConstants(value);
     const whole = newPublishing(() => undefined);
     this.publication = this.publish(value, label, whole, pass);
-    this.codes = [...whole.codes];
     this.modules = [...whole.modules];
+    const bodies = this.modules.flatMap((url) => PerThreadSource.at(url)?.body ?? []);
+    for (const body of bodies) body.register();
+    this.codes = [...whole.codes, ...bodies];
     this.shadow = new Shadow(whole.objects);
   }
 
@@ -54,6 +67,13 @@ export class Edition {
         throw new GoError(
           "ERR_GO_CAPTURE",
           `A goroutine read ${label}, which had no value yet when it was started. Declare it before the go().`,
+        );
+      }
+      if (value === OVERTAKEN) {
+        throw new GoError(
+          "ERR_GO_CAPTURE",
+          `A goroutine read ${label}, to which main has assigned since the function that reads it was handed over. ` +
+            "Pass the value along with the function, or hand the function over again after the change.",
         );
       }
       if (value instanceof Refusal) throw describeRefusal(label, [], value);
@@ -69,7 +89,9 @@ export class Edition {
     } catch (error) {
       if (!(error instanceof GoError)) throw error;
       const code = error.code === "ERR_GO_LIMIT" ? error.code : "ERR_GO_CAPTURE";
-      return Publication.create(encode([code, error.message], label), PublicationFlag.Refused);
+      const message =
+        isExplained(value) || code === "ERR_GO_LIMIT" ? error.message : `${error.message} ${LIVE_OBJECT_FIXES}`;
+      return Publication.create(encode([code, message], label), PublicationFlag.Refused);
     }
   }
 
@@ -82,7 +104,8 @@ export class Edition {
       freePayload(payload);
       payload = encode(value, label, own);
     }
-    const publication = Publication.create(payload, whole.isThreadLocal ? PublicationFlag.ThreadLocal : 0, own.objects);
+    const isThreadLocal = whole.isThreadLocal || [...whole.codes].some((code) => code.isPerThread);
+    const publication = Publication.create(payload, isThreadLocal ? PublicationFlag.ThreadLocal : 0, own.objects);
     for (const object of borrowed) {
       const home = homes.get(object);
       if (home) home.editions = [this, ...home.editions.filter((edition) => edition.shadow !== undefined)];
@@ -99,7 +122,7 @@ export class Edition {
   }
 
   checkModules(): void {
-    for (const url of this.modules) checkNotSetUp(url);
+    for (const url of this.modules) prepareModule(url);
   }
 
   retire(): void {

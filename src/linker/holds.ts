@@ -7,6 +7,7 @@ import type { SourceUnit } from "./source-unit.ts";
 
 /** Units with goroutines that main has started. One whose goroutines have all ended leaves at the next search. */
 const inUse = new Set<SourceUnit>();
+const published = new Set<Binding>();
 const NONE: readonly SourceUnit[] = [];
 let linkedLately: readonly SourceUnit[] | undefined;
 /** Goes up whenever running goroutines may have come to reach more. */
@@ -24,12 +25,15 @@ export function noteLink(units: readonly SourceUnit[]): void {
 export function holdLinks(): readonly SourceUnit[] {
   const linked = linkedLately ?? NONE;
   linkedLately = undefined;
-  for (const unit of linked) {
-    if (unit.users++ > 0) continue;
-    inUse.add(unit);
-    epoch++;
-  }
+  for (const unit of linked) holdForGood(unit);
   return linked;
+}
+
+/** Or until `releaseLinks`. */
+export function holdForGood(unit: SourceUnit): void {
+  if (unit.users++ > 0) return;
+  inUse.add(unit);
+  epoch++;
 }
 
 export function releaseLinks(linked: readonly SourceUnit[]): void {
@@ -62,6 +66,7 @@ export function republish(binding: Binding, pass: number): void {
   const found = binding.isReadable ? findReader((other) => other === binding) : undefined;
   if (found !== undefined) refuseChange("has changed", found);
   binding.publish(pass);
+  published.add(binding);
   epoch++;
 }
 
@@ -83,13 +88,17 @@ export class AssignmentGuard {
       assign(current);
       return hasFollowed;
     };
-    let found = findReader(follows);
+    const followers = [...published].filter((binding) => binding.isReadable && follows(binding));
+    const isFollower = (binding: Binding): boolean => followers.includes(binding);
+    let found = followers.length === 0 ? undefined : findReader(isFollower);
     if (found !== undefined && hasMail()) {
       // The reader may have ended, unknown to main.
       deliverMail();
-      found = findReader(follows);
+      found = findReader(isFollower);
     }
     if (found !== undefined) refuseChange("tried to assign to", found);
+    // A function that went over a channel, or to a goroutine's child, has no task on main to say when it is done.
+    for (const binding of followers) binding.overtake();
     this.clearedIn = epoch;
   }
 }

@@ -6,12 +6,14 @@ import { STATELESS_GLOBALS } from "../abi.ts";
 import { GoError } from "../errors.ts";
 import { PackageExport } from "../values/code.ts";
 import { bundledNamespace } from "./bundled.ts";
-import { isOwnFile, isProjectFile } from "./project.ts";
+import { BUNDLED, isOwnFile, isProjectFile } from "./project.ts";
 
 const GLOBALS = "globalThis";
 const OWN_API = "gosched";
 /** In a path, in place of a key: what `util.promisify` makes of the function so far. */
 const PROMISIFIED = "promisify()";
+/** Functions of the runtime that travel inside its objects. */
+const INTERNALS = "gosched:internals";
 const STATELESS_MODULES = new Set([GLOBALS, OWN_API, "node:path", "node:path/posix", "node:path/win32", "node:buffer"]);
 
 /** A module that some compiled file imported. It is looked into only when a value has to be traced. */
@@ -35,9 +37,27 @@ export function noteImports(list: () => Imported[]): void {
   unindexed.push(list);
 }
 
+/** Loaders of namespaces that are no files, by the start of their URLs. */
+const schemes = new Map<string, (url: string) => object>();
+/** Packages with top-level await whose `import()` has failed on this thread. */
+const failures = new Map<string, unknown>();
+
+export function defineScheme(prefix: string, load: (url: string) => object): void {
+  schemes.set(prefix, load);
+}
+
+export function defineNamespace(url: string, namespace: object): void {
+  namespaces.set(url, namespace);
+}
+
 export function useOwnApi(api: object): void {
   namespaces.set(OWN_API, api);
   noteImports(() => [{ exports: api, resolve: () => OWN_API }]);
+}
+
+export function shareInternal(name: string, fn: object): void {
+  namespaces.set(INTERNALS, { ...namespaces.get(INTERNALS), [name]: fn });
+  origins.set(fn, new PackageExport(INTERNALS, [name], false));
 }
 
 /** @returns A reference into the module at `location`, unless that is the project's own. */
@@ -92,6 +112,27 @@ function indexImported({ exports, resolve, isNamespace: isImported }: Imported):
   if (origin) index(exports, origin, 2);
 }
 
+/**
+ * For a "use per-thread" module that has been evaluated. Even plain objects among its exports are its own, unless
+ * they come from one of the modules in `borrowed`. `names` is undefined for CommonJS.
+ */
+export function noteOwnExports(url: string, exports: object, names: string[] | undefined, borrowed: object[]): void {
+  const valuesOf = (holder: object): unknown[] =>
+    Object.values(Object.getOwnPropertyDescriptors(Object(holder))).map(({ value }) => value);
+  noteImports(() => {
+    const foreign = new Set([...borrowed, ...borrowed.flatMap(valuesOf)]);
+    const root = new PackageExport(url, names ? [] : ["default"], true);
+    const claim = (value: unknown, origin: PackageExport, depth: number): void => {
+      if (Object(value) !== value || foreign.has(value)) return;
+      index(value, origin, depth);
+      if (!origins.has(value as object)) origins.set(value as object, origin);
+    };
+    claim(exports, root, 0);
+    for (const name of names ?? Object.keys(Object(exports))) claim(Reflect.get(exports, name), inside(root, name), 1);
+    return [];
+  });
+}
+
 let hasIndexedGlobals = false;
 
 function indexGlobals(): void {
@@ -138,16 +179,42 @@ export function exportOf(value: object): PackageExport | undefined {
   return origins.get(value) ?? originOfPromisified(value) ?? originOfLoweredNamespace(value);
 }
 
+function isAsyncRefusal(error: unknown): boolean {
+  return (error as { code?: string } | undefined)?.code === "ERR_REQUIRE_ASYNC_MODULE";
+}
+
+/** For main, which has loaded the package already, so that asking for it again runs nothing. */
+export function usesTopLevelAwait(url: string): boolean {
+  if (!url.startsWith("file:") || url.includes(BUNDLED)) return false;
+  try {
+    require(fileURLToPath(url));
+    return false;
+  } catch (error) {
+    return isAsyncRefusal(error);
+  }
+}
+
+/** For one that `require` may be unable to load. A failure is kept for whoever reads it. */
+export async function importPackage(url: string, load: (url: string) => Promise<object>): Promise<void> {
+  try {
+    const exports = await load(url);
+    namespaces.set(url, exports);
+    noteImports(() => [{ exports, resolve: () => url }]);
+  } catch (error) {
+    failures.set(url, error);
+  }
+}
+
 function requireNamespace(url: string): object {
+  if (failures.has(url)) throw failures.get(url);
   let exports: object;
   try {
     exports = require(url.startsWith("file:") ? fileURLToPath(url) : url);
   } catch (cause) {
-    if ((cause as { code?: string }).code !== "ERR_REQUIRE_ASYNC_MODULE") throw cause;
+    if (!isAsyncRefusal(cause)) throw cause;
     throw new GoError(
       "ERR_GO_UNSUPPORTED",
-      `${url} uses top-level await, so a goroutine cannot load it through a static import yet. ` +
-        "Load it inside the goroutine, with `await import()`.",
+      `${url} uses top-level await, and this thread has not loaded it yet. Load it with \`await import()\`.`,
       { cause },
     );
   }
@@ -165,7 +232,13 @@ function loadBundled(url: string): object | undefined {
 
 export function namespaceAt(url: string): object {
   if (url === GLOBALS) return globalThis;
-  const namespace = namespaces.get(url) ?? loadBundled(url) ?? requireNamespace(url);
+  return namespaces.get(url) ?? loadNamespace(url);
+}
+
+/** A scheme defines its namespace itself, once that is complete. */
+function loadNamespace(url: string): object {
+  for (const [prefix, load] of schemes) if (url.startsWith(prefix)) return load(url);
+  const namespace = loadBundled(url) ?? requireNamespace(url);
   namespaces.set(url, namespace);
   return namespace;
 }

@@ -5,10 +5,13 @@ import { onMain } from "../memory/arena.ts";
 import { type AnyFunction, type CaptureReader, Tag } from "../values/code.ts";
 import { Binding } from "./binding.ts";
 import { noteReaders } from "./constants.ts";
+import type { LoadedExports } from "./dynamic-imports.ts";
 import { AssignmentGuard } from "./holds.ts";
-import { noteImports, referenceInto } from "./packages.ts";
+import { referenceToMeta } from "./import-meta.ts";
+import { exportOf, noteImports, referenceInto } from "./packages.ts";
+import { type Evaluated, PerThreadSource } from "./per-thread-source.ts";
 import { noteSetup } from "./setups.ts";
-import { SourceUnit, type UnitSource } from "./source-unit.ts";
+import { referenceTo, SourceUnit, type UnitSource } from "./source-unit.ts";
 import { locate } from "./unit.ts";
 
 export interface CompiledModule {
@@ -17,13 +20,29 @@ export interface CompiledModule {
   /** The JSON of a ModuleInfo. */
   info(): string;
   readers(): (() => unknown)[];
+  /** By the index of a binding, for those that are assigned anywhere. */
+  writers?(): Record<number, (value: unknown) => void>;
+  /** By "import specifier" or "require specifier", for the project modules that its functions name. */
+  loaders?(): Record<string, () => unknown>;
+  isPerThread?: boolean;
   /** Specifiers that may name packages, with their namespaces. */
   imports(): [string, object][];
   resolve(specifier: string): string;
 }
 
+/** An object of exports, as opposed to data or a function that is all that its module exports. */
+function hasMembers(exports: unknown): exports is object {
+  if (typeof exports !== "object" || exports === null || exportOf(exports) !== undefined) return false;
+  if (Object.prototype.toString.call(exports) === "[object Module]" || "__esModule" in exports) return true;
+  const isPlain = Object.getPrototypeOf(exports) === Object.prototype;
+  return isPlain && Object.values(exports).some((value) => typeof value === "function");
+}
+
 export class SourceModule implements UnitSource {
   readonly url: string;
+  readonly perThread: PerThreadSource | undefined;
+  /** For what its functions have loaded on demand: the binding of each member, or with no key, of the whole. */
+  private readonly loaded = new Map<unknown, Map<string | undefined, Binding>>();
   private readonly compiled: CompiledModule;
   private readonly units: SourceUnit[] = [];
   private readonly bindings: Binding[] = [];
@@ -31,12 +50,14 @@ export class SourceModule implements UnitSource {
   private readonly required = new Set<string>();
   private readonly setUp = new Set<string>();
   private parsed: ModuleInfo | undefined;
+  private writers: Record<number, (value: unknown) => void> | undefined;
   private readers: (() => unknown)[] | undefined;
 
   constructor(compiled: CompiledModule) {
     this.compiled = compiled;
     this.url = compiled.location.startsWith("file:") ? compiled.location : pathToFileURL(compiled.location).href;
-    noteReaders(compiled.readers);
+    if (compiled.isPerThread && onMain) this.perThread = new PerThreadSource(this.url, () => this.findBody());
+    else noteReaders(compiled.readers);
     noteImports(() =>
       compiled
         .imports()
@@ -68,7 +89,12 @@ export class SourceModule implements UnitSource {
 
   /** For compiled code, before a top-level statement that calls or assigns through what may be a package. */
   noteSetup(specifier: string, line: number): void {
-    if (!this.setUp.has(specifier)) noteSetup(() => [locate(this.url, line), this.resolveIfFound(specifier)]);
+    if (!this.setUp.has(specifier))
+      noteSetup(() => ({
+        module: this.url,
+        statement: locate(this.url, line),
+        location: this.resolveIfFound(specifier),
+      }));
     this.setUp.add(specifier);
   }
 
@@ -79,6 +105,44 @@ export class SourceModule implements UnitSource {
     } catch {
       return "node:";
     }
+  }
+
+  /** For compiled code, at the end of a per-thread module. */
+  noteEvaluated(evaluated: Evaluated): void {
+    this.perThread?.noteEvaluated(evaluated);
+  }
+
+  private findBody(): [SourceUnit, boolean] {
+    const { unit, isAsync } = this.info.body as NonNullable<ModuleInfo["body"]>;
+    return [this.unit(unit), isAsync];
+  }
+
+  ownVariable(index: number): string[] | undefined {
+    const { name, isPerThread } = this.info.bindings[index];
+    return isPerThread ? name.split(".") : undefined;
+  }
+
+  loaderFor(key: string): (() => unknown) | undefined {
+    return this.compiled.loaders?.()[key];
+  }
+
+  /** From now on `loader` reaches these exports, and so does each function that it is nested in. */
+  publishLoaded(loader: SourceUnit, specifier: string, exports: unknown): LoadedExports {
+    const known = this.loaded.get(exports) ?? new Map<string | undefined, Binding>();
+    this.loaded.set(exports, known);
+    const keys = hasMembers(exports) ? Object.keys(exports) : undefined;
+    const bindings = (keys ?? [undefined]).map((key) => {
+      const label = key === undefined ? `the module "${specifier}"` : `the module-level \`${key}\` of "${specifier}"`;
+      const read = (): unknown => (key === undefined ? exports : Reflect.get(exports as object, key));
+      known.set(key, known.get(key) ?? new Binding(label, read));
+      return known.get(key) as Binding;
+    });
+    for (const [index, { nested }] of this.info.units.entries()) {
+      if (index === loader.index || nested.includes(loader.index)) this.unit(index).noteLoaded(bindings);
+    }
+    loader.linkCall();
+    const references = bindings.map(referenceTo);
+    return keys ? { members: keys.map((key, index) => [key, references[index]]) } : { whole: references[0] };
   }
 
   /** For compiled code. */
@@ -113,7 +177,14 @@ export class SourceModule implements UnitSource {
       this.readers ??= this.compiled.readers();
       const label = `the module-level \`${name}\` (${locate(this.url, line)})`;
       this.bindings[index] = new Binding(label, this.readers[index], reference, isOnlyCalled);
+      this.bindings[index].referTo(referenceToMeta(name, this.bindings[index].address));
     }
     return this.bindings[index];
+  }
+
+  assign(index: number, value: unknown): void {
+    this.writers ??= this.compiled.writers?.() ?? {};
+    if (this.writers[index] === undefined) throw new TypeError("Assignment to constant variable.");
+    this.writers[index](value);
   }
 }

@@ -1,24 +1,42 @@
 /** Main's side of a unit: it knows the live variables, and publishes what the unit reaches when it crosses. */
 import type { UnitInfo } from "../abi.ts";
-import type { AnyFunction } from "../values/code.ts";
+import { type AnyFunction, PackageExport } from "../values/code.ts";
 import { Binding } from "./binding.ts";
 import { type BindingReference, type Cell, liveCell } from "./cells.ts";
 import { noteLink, republish } from "./holds.ts";
 import { Members } from "./members.ts";
+import type { PerThreadSource } from "./per-thread-source.ts";
+import { announceModules } from "./setups.ts";
 import { Unit, type UnitDescription } from "./unit.ts";
 
 export interface UnitSource {
   readonly url: string;
+  readonly perThread: PerThreadSource | undefined;
+  /** For a binding that a per-thread module owns: the variable, and any member of it. */
+  ownVariable(index: number): string[] | undefined;
   infoOf(index: number): UnitInfo;
   unit(index: number): SourceUnit;
   binding(index: number): Binding;
+  assign(index: number, value: unknown): void;
 }
 
 type Visit = (binding: Binding, pass: number) => void;
 
 let walks = 0;
+let isLinking = true;
 
-function referenceTo(binding: Binding): BindingReference {
+/** For a copy that stays on main, whose functions will read the real variables. */
+export function withoutLinking(copy: () => void): void {
+  const wasLinking = isLinking;
+  isLinking = false;
+  try {
+    copy();
+  } finally {
+    isLinking = wasLinking;
+  }
+}
+
+export function referenceTo(binding: Binding): BindingReference {
   return [binding.address, binding.label];
 }
 
@@ -30,9 +48,11 @@ function refresh(binding: Binding, pass: number): void {
 export class SourceUnit extends Unit {
   users = 0;
   private readonly alone: readonly SourceUnit[] = [this];
-  private readonly source: UnitSource;
-  private readonly index: number;
+  readonly source: UnitSource;
+  readonly index: number;
   private bindings: Binding[] = [];
+  /** The exports of project modules that it has loaded with `import()` or `require()`. */
+  private readonly loadedBindings: Binding[] = [];
   private members: Members | undefined;
   /** The list of a singleton's members, and then their values. */
   private readonly memberBindings: Binding[] = [];
@@ -44,12 +64,17 @@ export class SourceUnit extends Unit {
     super();
     this.source = source;
     this.index = index;
+    this.isPerThread = source.perThread !== undefined;
   }
 
   /** For a function that is evaluated only once, straight after that. */
   declare(instance: AnyFunction): void {
     this.instance = instance;
-    this.members = new Members(instance);
+    if (!this.isPerThread) this.members = new Members(instance);
+  }
+
+  noteLoaded(bindings: Binding[]): void {
+    this.loadedBindings.push(...bindings.filter((binding) => !this.loadedBindings.includes(binding)));
   }
 
   override get info(): UnitInfo {
@@ -61,15 +86,18 @@ export class SourceUnit extends Unit {
   }
 
   override cell(index: number): Cell {
-    const { label, read } = this.source.binding(index);
-    return liveCell(label, read);
+    return liveCell(this.source.binding(index).read, (value) => this.source.assign(index, value));
   }
 
   override register(): number {
     if (this.id !== 0) return this.id;
     const { info, url, source, members } = this;
     const description: UnitDescription = { info, url, bindings: {}, nested: {} };
-    this.bindings = info.bindings.map((index) => source.binding(index));
+    const onMain = [...(info.usedOnMain ?? []), ...(info.calledOnMain ?? [])];
+    this.bindings = info.bindings
+      .filter((index) => !onMain.includes(index) && source.ownVariable(index) === undefined)
+      .map((index) => source.binding(index));
+    if (source.perThread !== undefined) this.describeHome(description, source.perThread);
     for (const index of info.bindings) description.bindings[index] = referenceTo(source.binding(index));
     for (const index of info.nested) description.nested[index] = source.unit(index).register();
     if (members !== undefined) {
@@ -78,7 +106,19 @@ export class SourceUnit extends Unit {
       if (info.isClass) description.base = this.bind(this.bindings, "the base class", () => members.declaredBase);
     }
     this.isExposed ||= info.exposesItself;
-    return this.publish(description);
+    this.publish(description);
+    if (description.body !== undefined) source.perThread?.noteRegistered(this.id);
+    return this.id;
+  }
+
+  /** Whoever reaches a function of a per-thread module reaches its body, and that reaches the modules that it needs. */
+  private describeHome(description: UnitDescription, home: PerThreadSource): void {
+    const own = this.info.bindings.map((index) => [index, this.source.ownVariable(index)]);
+    description.home = home.url;
+    description.ownVariables = Object.fromEntries(own);
+    if (home.body === this) description.body = home.describe();
+    for (const url of description.body?.needs ?? [home.url])
+      this.bindings.push(new Binding(url, () => undefined, new PackageExport(url, [], true)));
   }
 
   private bind(list: Binding[], name: string, read: () => unknown): BindingReference {
@@ -94,6 +134,7 @@ export class SourceUnit extends Unit {
     this.visitedIn = pass;
     for (let unit = pending.pop(); unit !== undefined; unit = pending.pop()) {
       SourceUnit.follow(unit.bindings, visit, pass, pending);
+      SourceUnit.follow(unit.loadedBindings, visit, pass, pending);
       SourceUnit.follow(unit.memberBindings, visit, pass, pending);
     }
   }
@@ -126,7 +167,9 @@ export class SourceUnit extends Unit {
 
   override linkCall(): number {
     this.register();
+    if (!isLinking) return this.id;
     this.walk(refresh);
+    announceModules();
     noteLink(this.alone);
     return this.id;
   }

@@ -9,9 +9,12 @@ import type { AnyFunction, Code } from "../values/code.ts";
 import { decode } from "../values/decode.ts";
 import { encode } from "../values/encode.ts";
 import { markReadOnly } from "../values/snapshots.ts";
-import { type BindingReference, type Cell, cellFor, forgetRepublished } from "./cells.ts";
+import { type BindingReference, type Cell, cellFor, forgetRepublished, liveCell, standInCell } from "./cells.ts";
+import { entangle } from "./contact.ts";
 import { applyMembers } from "./member-copies.ts";
 import type { Member } from "./members.ts";
+import { follow, namespaceAt } from "./packages.ts";
+import { type BodyDescription, VARIABLES } from "./per-thread-source.ts";
 
 export type Frame = unknown[];
 /** Continues a frame with the result of what it waited for. */
@@ -28,6 +31,11 @@ export interface UnitDescription {
   /** For a singleton: bindings that hold the list of its members, and the class that it extends. */
   members?: BindingReference;
   base?: BindingReference;
+  /** In a "use per-thread" module: its URL, and the path to each binding that is its own. */
+  home?: string;
+  ownVariables?: Record<number, string[]>;
+  /** If this is that module's top-level code. */
+  body?: BodyDescription;
 }
 
 /** By id. */
@@ -42,14 +50,14 @@ export function locate(url: string, line: number): string {
 export class Unit implements Code {
   id = 0;
   instance: AnyFunction | undefined;
-  /** How many times in a row this thread took one of its goroutines for a long-lived pinned one, and was wrong. */
-  falseAlarms = 0;
+  isPerThread = false;
   /** A class's `make` takes the base class to rebuild it on, or undefined to evaluate it afresh. */
   make: ((...captures: unknown[]) => AnyFunction) | undefined;
   /** Tags a function that native code has created, and gives it a twin. */
   adopt: ((fn: AnyFunction, ...captures: unknown[]) => AnyFunction) | undefined;
   resume: Resumer | undefined;
   protected description: UnitDescription | undefined;
+  private perThreadInstance: AnyFunction | undefined;
   private cachedLabel: string | undefined;
 
   get info(): UnitInfo {
@@ -72,6 +80,7 @@ export class Unit implements Code {
   private describe(id: number, description: UnitDescription): this {
     this.id = id;
     this.description = description;
+    this.isPerThread = description.home !== undefined;
     while (units.length < id) units.push(undefined);
     units[id] = this;
     return this;
@@ -99,12 +108,54 @@ export class Unit implements Code {
 
   /** For compiled code. */
   cell(index: number): Cell {
-    return cellFor(...(this.description as UnitDescription).bindings[index]);
+    const { bindings, home, ownVariables } = this.description as UnitDescription;
+    const path = ownVariables?.[index];
+    if (path !== undefined) {
+      const write = (value: unknown): void => {
+        (namespaceAt(home + VARIABLES) as Record<string, unknown>)[path[0]] = value;
+      };
+      return liveCell(() => follow(home + VARIABLES, path), write);
+    }
+    const reference = bindings[index];
+    return this.info.calledOnMain?.includes(index) ? standInCell(...reference) : cellFor(...reference);
   }
 
   /** For compiled code. */
   nested(index: number): Unit {
-    return Unit.at((this.description as UnitDescription).nested[index]).compile();
+    return this.inner(index).compile();
+  }
+
+  inner(index: number): Unit {
+    return Unit.at((this.description as UnitDescription).nested[index]);
+  }
+
+  get bodyDescription(): BodyDescription {
+    return (this.description as UnitDescription).body as BodyDescription;
+  }
+
+  /**
+   * For a singleton of a per-thread module. This unit goes without an `instance`, so that whoever has only its id has
+   * to call `instantiate`, which is contact with the thread.
+   * @returns The code to tag `fn` with.
+   */
+  declarePerThread(fn: AnyFunction): Code {
+    this.perThreadInstance = fn;
+    return Object.create(this, { instance: { value: fn } });
+  }
+
+  private enterHome(): void {
+    entangle();
+    namespaceAt((this.description as UnitDescription).home as string);
+  }
+
+  private instantiatePerThread(): AnyFunction {
+    this.enterHome();
+    if (this.perThreadInstance !== undefined) return this.perThreadInstance;
+    throw new GoError(
+      "ERR_GO_CAPTURE",
+      `${this.label} is in a "use per-thread" module, whose top-level code did not create it on this thread. ` +
+        "Declare it unconditionally.",
+    );
   }
 
   compile(): this {
@@ -120,12 +171,17 @@ export class Unit implements Code {
   }
 
   rebuild(captures: unknown[], base: unknown): AnyFunction {
+    // A function can arrive on a channel, at a goroutine that has been running since before main published for it.
+    catchUpWithMain();
+    if (this.isPerThread) this.enterHome();
     const make = this.make ?? (this.compile().make as AnyFunction);
     return (this.info.isClass ? make(base, ...captures) : make(...captures)) as AnyFunction;
   }
 
   instantiate(): AnyFunction {
+    catchUpWithMain();
     if (this.instance === undefined) {
+      if (this.isPerThread) return this.instantiatePerThread();
       const { base } = this.description as UnitDescription;
       this.instance = this.rebuild([], base && cellFor(...base).v);
       markReadOnly(this.instance, this.label);
