@@ -1,4 +1,5 @@
 /** Finds the module-level objects that keep their identity when they are sent: empty ones, and frozen ones. */
+import { privateLayoutFor } from "../values/private-state.ts";
 
 const constants = new WeakSet<object>();
 const unlisted: (() => (() => unknown)[])[] = [];
@@ -14,7 +15,7 @@ function isEmpty(value: object): boolean {
 }
 
 export function looksConstant(value: object): boolean {
-  return Object.isFrozen(value) || isEmpty(value);
+  return (Object.isFrozen(value) && privateLayoutFor(value) === undefined) || isEmpty(value);
 }
 
 /** For the value of a module-level variable. What a frozen object holds is as constant as the object. */

@@ -2,6 +2,7 @@
 import { types } from "node:util";
 import { Tag } from "../values/code.ts";
 import { ownKeys } from "../values/inspection.ts";
+import { privateLayoutFor } from "../values/private-state.ts";
 
 function bytesOf(value: ArrayBuffer | Buffer): Buffer {
   return Buffer.isBuffer(value) ? value : Buffer.from(value);
@@ -30,7 +31,8 @@ function partsOf(value: object): unknown[] | Buffer {
   if (value instanceof ArrayBuffer) return bytesOf(value);
   if (ArrayBuffer.isView(value)) return Buffer.isBuffer(value) && !types.isSharedArrayBuffer(value.buffer) ? value : [];
   if (value instanceof RegExp) return [];
-  if (typeof value !== "function") return fieldsOf(value, ownKeys(value));
+  if (typeof value !== "function")
+    return [...fieldsOf(value, ownKeys(value)), ...(privateLayoutFor(value)?.valuesIn(value) ?? [])];
   return [...Tag.capturesOf(value), ...membersOf(value), ...(value.prototype ? membersOf(value.prototype) : [])];
 }
 
