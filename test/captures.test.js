@@ -580,11 +580,11 @@ describe("modules", { ...limit, concurrency: 2 }, () => {
           console.log(await go(increment, 1), await go(() => negate(increment(1))), await go(() => require("dual").kind()));
           console.log(await go(() => own.scaled(2)), await go(() => require("node:path").basename(__filename)));
           own.factor = 5;
-          console.log(await go(own.scaled, 2), await go(() => require("./own.cjs")).catch((error) => error.code));
+          console.log(await go(own.scaled, 2), await go(() => require("./own.cjs").scaled(3)));
         })();`,
       "own.cjs": 'console.log("once"); exports.factor = 3; exports.scaled = (n) => n * exports.factor;',
     });
-    assert.deepEqual(lines, ["once", "2 -2 require", "6 app.cjs", "10 ERR_GO_UNSUPPORTED"]);
+    assert.deepEqual(lines, ["once", "2 -2 require", "6 app.cjs", "10 15"]);
   });
 
   test("barrels, circular imports and live bindings, with top-level code run once", async () => {
@@ -597,7 +597,7 @@ describe("modules", { ...limit, concurrency: 2 }, () => {
         console.log(await go(() => [isEven(4), all.isOdd(4), twice(2), modern.twice(3), count, data.n].join()));
         bump();
         console.log(await go(() => count + all.count), await go(() => import.meta.url) === import.meta.url);
-        console.log(await go(() => import("./even.js")).catch((error) => error.code));`,
+        console.log(await go(async () => (await import("./even.js")).count));`,
       "barrel.ts": `export * from "./even.js"; export { default as isOdd } from "./odd.js";
         export { twice } from "modern"; export * as modern from "modern"; export const live = new WeakMap();`,
       "even.ts": `import isOdd from "./odd.js"; console.log("even");
@@ -607,7 +607,7 @@ describe("modules", { ...limit, concurrency: 2 }, () => {
         export default function (n: number): boolean { return n !== 0 && isEven(n - 1); }`,
       "data.json": '{ "n": 9 }',
     });
-    assert.deepEqual(lines.slice(0, 6), ["odd", "even", "app", "true,false,4,6,0,9", "2 true", "ERR_GO_UNSUPPORTED"]);
+    assert.deepEqual(lines.slice(0, 6), ["odd", "even", "app", "true,false,4,6,0,9", "2 true", "1"]);
   });
 
   test("a package that top-level code has called or changed is refused, however a goroutine gets it", async () => {
