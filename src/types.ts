@@ -11,6 +11,8 @@ export interface Options {
   signal?: AbortSignal;
   /** Cancels it with a TimeoutError, this many milliseconds after the call. */
   timeout?: number;
+  /** Names it in diagnostics. */
+  name?: string;
 }
 
 export type Spawn = <A extends unknown[], R>(fn: (...args: A) => R, ...args: A) => Task<Awaited<R>>;

@@ -279,7 +279,7 @@ fromEveryCaller("a select with a refused value does nothing", ["ERR_GO_UNSENDABL
 fromEveryCaller("bad arguments", [...Array(13).fill("ERR_GO_ARGUMENT"), "ERR_GO_LIMIT"], () => {
   const actions = [
     ...[-1, 1.5, "1", Number.NaN, null].map((capacity) => () => chan(capacity)),
-    ...[undefined, { a: 1 }, { a: Promise.resolve() }, { task: go(() => 1) }].map(
+    ...[undefined, { a: 1 }, { a: Promise.resolve() }, { derived: go(() => 1).then() }].map(
       (cases) => async () => await select(cases),
     ),
     () => trySelect(null),

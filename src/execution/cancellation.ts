@@ -4,11 +4,11 @@
  */
 import { setImmediate } from "node:timers";
 import { thisThread, words } from "../memory/arena.ts";
-import { compareAndSet } from "../memory/atomics.ts";
+import { compareAndSet, load } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
-import { DEFAULT_REASON, G, MASK_SHIFT, Thread } from "../memory/layout.ts";
+import { DEFAULT_REASON, G, MASK_SHIFT, Root, Thread } from "../memory/layout.ts";
 import { Flag } from "../scheduler/flag.ts";
-import { allListeners } from "../scheduler/listeners.ts";
+import { allListeners, type Listener } from "../scheduler/listeners.ts";
 import { readyPinned } from "../scheduler/ready.ts";
 import { decode } from "../values/decode.ts";
 import { currentOwner, ownContinuations } from "./owner.ts";
@@ -18,6 +18,15 @@ import { defineOperation, type Operation, operationOf, running } from "./running
 import { unpark } from "./unpark.ts";
 
 const reasons = new WeakSet<object>();
+
+/** Signals that only the cancellation of a goroutine aborts, so they cannot end a deadlock. */
+export const ownSignals: WeakSet<AbortSignal> = new WeakSet();
+
+/** A listener that serves no goroutine in particular. It would keep its thread from ending in a shutdown. */
+export abstract class Background implements Listener {
+  abstract wake(): void;
+  abstract giveUp(): void;
+}
 
 /** Whether `error` only says that some goroutine of this thread was cancelled, which is no failure. */
 export function isCancellation(error: unknown): boolean {
@@ -62,8 +71,15 @@ const interruption: Operation = defineOperation<unknown>(
   () => throwReason(runningPinned()),
 );
 
+const repairs = new Map<Operation, Operation>();
+
+/** For an operation that has something to put right when it is called off. `repair` is read in its place. */
+export function repairIfInterrupted<Subject>(operation: Operation<Subject>, repair: Operation<Subject>): void {
+  repairs.set(operation as Operation, repair as Operation);
+}
+
 export function markInterrupted(g: number): void {
-  words[g + G.Operation] = interruption.id;
+  words[g + G.Operation] = (repairs.get(operationOf(g)) ?? interruption).id;
 }
 
 /** For a pinned goroutine of this thread that is not running. If it is parked, it wakes to throw. */
@@ -80,6 +96,7 @@ export function interrupt(pinned: Pinned): void {
 export function interruptAt(listener: number): void {
   for (const pinned of listener === 0 ? allListeners().slice() : [allListeners()[listener]]) {
     if (pinned instanceof Pinned && words[pinned.g + G.Home] === thisThread) interrupt(pinned);
+    else if (pinned instanceof Background && load(Root.Closing) !== 0) pinned.giveUp();
   }
 }
 
@@ -94,7 +111,9 @@ export function signalOf(owner: Pinned): AbortSignal {
 export function currentSignal(): AbortSignal {
   ownContinuations();
   const owner = currentOwner();
-  return owner === undefined ? new AbortController().signal : signalOf(owner);
+  const signal = owner === undefined ? new AbortController().signal : signalOf(owner);
+  ownSignals.add(signal);
+  return signal;
 }
 
 /** For a promise that native code waits on: the signal that should reject it, if any. */
@@ -115,7 +134,10 @@ export function enterFinally(owner: Pinned | undefined): void {
 }
 
 export function leaveFinally(owner: Pinned | undefined): void {
-  if (owner === undefined) return;
-  owner.nativeMasks--;
-  if (--owner.nativeTries === 0 && owner.cancellation) setImmediate(interrupt, owner);
+  if (owner) owner.nativeMasks--;
+  leaveTry(owner);
+}
+
+export function leaveTry(owner: Pinned | undefined): void {
+  if (owner && --owner.nativeTries === 0 && owner.cancellation) setImmediate(interrupt, owner);
 }

@@ -64,8 +64,11 @@ function copyOf(reason: unknown): number {
 export class Canceller {
   readonly reason: unknown;
   private timer: NodeJS.Timeout | undefined;
+  /** It also keeps the task alive. */
+  private readonly hasEnded: () => boolean;
 
-  constructor(g: number, reason: unknown) {
+  constructor(g: number, reason: unknown, hasEnded: () => boolean) {
+    this.hasEnded = hasEnded;
     this.reason = reason === undefined ? abortError() : reason;
     const request = reason === undefined ? DEFAULT_REASON : copyOf(reason);
     if (!compareAndSet(g + G.Cancel, 0, request) && request !== DEFAULT_REASON) freePayload(request);
@@ -73,7 +76,7 @@ export class Canceller {
   }
 
   private insist(g: number, pause: number): void {
-    if (!reach(g) && pause > 1) return;
+    if (this.hasEnded() || (!reach(g) && pause > 1)) return;
     this.timer = setTimeout(() => this.insist(g, Math.min(2 * pause, LONGEST_PAUSE_MS)), pause);
     words[self + Thread.LoopBusy] = 1;
     running.loopMustTurn = true;

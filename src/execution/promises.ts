@@ -1,12 +1,13 @@
 /** Operations for callers that have no frames to save: main, native callbacks and native async functions. */
+import { setImmediate } from "node:timers";
 import { entangle } from "../linker/contact.ts";
 import { onMain, thisThread, words } from "../memory/arena.ts";
 import { G, Kind } from "../memory/layout.ts";
 import { addListener, type Listener, removeListener } from "../scheduler/listeners.ts";
 import { checkSignal, onAbort } from "./abort.ts";
-import { inheritedSignal } from "./cancellation.ts";
+import { enterTry, inheritedSignal, leaveTry } from "./cancellation.ts";
 import { freeRecord, newRecord } from "./records.ts";
-import type { Operation } from "./running.ts";
+import { type Operation, running, SUSPENDED, suspendFor } from "./running.ts";
 import { unpark } from "./unpark.ts";
 
 export interface WaitOptions {
@@ -24,11 +25,11 @@ export const unsettled = {
 
 /**
  * Runs `begin`, and rejects if the caller's signal aborts or its goroutine is cancelled.
- * `begin` returns a function that calls the wait off, and says whether it was in time.
+ * `begin` returns a function that calls the wait off and rejects it, unless it has completed.
  */
 export function abortableWait<T>(
   options: WaitOptions | undefined,
-  begin: (resolve: (value: T) => void, reject: (error: unknown) => void) => () => boolean,
+  begin: (resolve: (value: T) => void, reject: (error: unknown) => void) => (reason: unknown) => void,
 ): Promise<T> {
   entangle();
   return new Promise((resolve, reject) => {
@@ -41,14 +42,17 @@ export function abortableWait<T>(
     }
     const signals = [own, inherited].filter((signal) => signal !== undefined);
     for (const signal of signals) signal.throwIfAborted();
-    const stops = signals.map((signal) => onAbort(signal, (reason) => callOff() && end(reject, reason)));
+    const stops = signals.map((signal) => onAbort(signal, (reason) => callOff(reason)));
+    // The goroutine must not walk away from a promise that holds a message or a lock for it.
+    const owner = inherited && enterTry();
     const end = <V>(settle: (value: V) => void, value: V): void => {
       for (const stop of stops) stop();
       unsettled.abortable--;
       settle(value);
+      if (owner) setImmediate(leaveTry, owner);
     };
     unsettled.abortable++;
-    let callOff = (): boolean => false;
+    let callOff = (_reason: unknown): void => {};
     try {
       callOff = begin(
         (value) => end(resolve, value),
@@ -60,13 +64,20 @@ export function abortableWait<T>(
   });
 }
 
+/** For an operation's `read`, after a real wake-up: it has not got what it waits for, and must commit again. */
+export function waitAgain<Subject>(g: number, operation: Operation<Subject>, subject: Subject): typeof SUSPENDED {
+  return g === running.g ? suspendFor(operation, subject) : SUSPENDED;
+}
+
 /** A G record stands in for the caller, so wakers cannot tell it from a pinned goroutine. */
-class PendingOperation<Subject> implements Listener {
+export class PendingOperation<Subject> implements Listener {
   private readonly g: number = newRecord(Kind.Started);
   private readonly operation: Operation<Subject>;
   private readonly subject: Subject;
   private readonly resolve: (value: never) => void;
   private readonly reject: (error: unknown) => void;
+  /** Set if it was called off after it had been woken, in case it then waits again. */
+  private lateAbort: { reason: unknown } | undefined;
 
   constructor(
     operation: Operation<Subject>,
@@ -85,37 +96,41 @@ class PendingOperation<Subject> implements Listener {
     unsettled.awaited++;
   }
 
-  commit(): void {
+  commit(): this {
     try {
-      if (this.operation.commit(this.g, this.subject)) return;
+      if (!this.operation.commit(this.g, this.subject)) this.wake();
+      else if (this.lateAbort) this.callOff(this.lateAbort.reason);
     } catch (error) {
-      this.close();
-      throw error;
+      this.end(this.reject, error);
     }
-    this.wake();
+    return this;
   }
 
   wake(): void {
+    let value: unknown;
     try {
-      this.resolve(this.operation.read(this.g, this.subject) as never);
+      value = this.operation.read(this.g, this.subject);
     } catch (error) {
-      this.reject(error);
+      this.end(this.reject, error);
+      return;
     }
-    this.close();
+    if (value === SUSPENDED) this.commit();
+    else this.end(this.resolve, value as never);
   }
 
-  callOff(): boolean {
+  /** It must not have settled. */
+  callOff(reason: unknown): void {
     const { withdraw } = this.operation;
-    const isInTime = withdraw ? withdraw(this.g, this.subject) : unpark(this.g);
-    if (isInTime) this.close();
-    return isInTime;
+    if (withdraw ? withdraw(this.g, this.subject) : unpark(this.g)) this.end(this.reject, reason);
+    else this.lateAbort = { reason };
   }
 
-  private close(): void {
+  private end<V>(settle: (value: V) => void, value: V): void {
     unsettled.count--;
     unsettled.awaited--;
     removeListener(words[this.g + G.Listener]);
     freeRecord(this.g);
+    settle(value);
   }
 }
 
@@ -125,8 +140,13 @@ export function perform<T, Subject>(
   options?: WaitOptions,
 ): Promise<T> {
   return abortableWait<T>(options, (resolve, reject) => {
-    const pending = new PendingOperation(operation, prepare(), resolve, reject);
-    pending.commit();
-    return () => pending.callOff();
+    const pending = new PendingOperation(operation, prepare(), resolve, reject).commit();
+    return (reason) => pending.callOff(reason);
   });
+}
+
+/** The same, for a wait that the caller's cancellation does not end. */
+export function performRegardless<T, Subject>(operation: Operation<Subject>, subject: Subject): Promise<T> {
+  entangle();
+  return new Promise((resolve, reject) => new PendingOperation(operation, subject, resolve, reject).commit());
 }

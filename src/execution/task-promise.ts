@@ -1,4 +1,7 @@
-/** A Task that is a real promise: for main and native callbacks, which await nearly every one natively. */
+/**
+ * A Task that is a real promise: for main and native callbacks, which await nearly every one natively. Most of the cost
+ * of a spawn from main is the collector copying pending tasks, so this is its own listener and holds little.
+ */
 import { releaseLinks } from "../linker/holds.ts";
 import type { SourceUnit } from "../linker/source-unit.ts";
 import { words } from "../memory/arena.ts";
@@ -7,85 +10,117 @@ import { type Listener, removeListener } from "../scheduler/listeners.ts";
 import { Canceller } from "./canceller.ts";
 import { unsettled } from "./promises.ts";
 import { freeRecord, readOutcome } from "./records.ts";
+import { newTaskRecord, peekOutcome, settleTaskRecord } from "./shared-task.ts";
+import { closeLatch } from "./waitable.ts";
+
+/** A state above these is a pending task's goroutine, plus AWAITED once somebody waits for it. */
+const FULFILLED = -1;
+const REJECTED = -2;
+const AWAITED = 1;
+
+/** What few tasks need. */
+export class TaskExtras {
+  /** For diagnostics. */
+  name: string | undefined;
+  canceller: Canceller | undefined;
+  /** Whether a failure is somebody else's to report. */
+  isObserved = false;
+  /** Its record, once it has crossed threads, and the wrapper that keeps that alive. */
+  record = 0;
+  wrapper: object | undefined;
+  onCancel: (() => void) | undefined;
+  /** `hasFailed` is false for a goroutine that was cancelled. */
+  readonly onEnd: ((hasFailed: boolean, error: unknown) => void)[] = [];
+}
 
 function ignore(): void {}
 
-/** `await` and `then` both ask a promise for its constructor, which is how we learn that somebody waits. */
-class TaskPromise extends Promise<unknown> {
-  readonly #listener: TaskListener;
+let newestResolve: (value: unknown) => void;
 
-  constructor(listener: TaskListener) {
-    super((resolve, reject) => listener.bind(resolve, reject));
-    this.#listener = listener;
-  }
-
-  cancel(reason?: unknown): void {
-    this.#listener.cancel(reason);
-  }
-
-  static {
-    Object.defineProperty(TaskPromise.prototype, "constructor", {
-      get(this: object): PromiseConstructor {
-        if (#listener in this) this.#listener.noteAwaited();
-        return Promise;
-      },
-    });
-  }
+function keepResolve(resolve: (value: unknown) => void): void {
+  newestResolve = resolve;
 }
 
-export class TaskListener implements Listener {
-  declare readonly promise: TaskPromise;
-  /** Called when it ends. */
-  declare onEnd: (() => void) | undefined;
-  /** 0 once it has ended. */
-  declare g: number;
-  /** Main keeps the module-level data of these read-only meanwhile. */
-  declare private readonly linked: readonly SourceUnit[];
-  declare private isAwaited: boolean;
-  declare private canceller: Canceller | undefined;
-  declare private resolve: (value: unknown) => void;
-  declare private reject: (error: unknown) => void;
+export class TaskPromise extends Promise<unknown> implements Listener {
+  #state: number;
+  /** While pending, the units whose module-level data main keeps read-only; then the value or the error. */
+  #content: unknown;
+  #resolve: (value: unknown) => void = newestResolve;
+  #extras: TaskExtras | undefined;
 
   constructor(g: number, linked: readonly SourceUnit[]) {
-    this.g = g;
-    this.linked = linked;
-    this.isAwaited = false;
-    this.canceller = undefined;
-    this.onEnd = undefined;
-    this.promise = new TaskPromise(this);
+    super(keepResolve);
+    this.#state = g;
+    this.#content = linked;
     unsettled.count++;
   }
 
-  bind(resolve: (value: unknown) => void, reject: (error: unknown) => void): void {
-    this.resolve = resolve;
-    this.reject = reject;
+  /** For a pending task. */
+  static goroutineOf(task: TaskPromise): number {
+    return task.#state & ~AWAITED;
   }
 
-  noteAwaited(): void {
-    if (this.isAwaited || this.g === 0) return;
-    this.isAwaited = true;
-    unsettled.awaited++;
+  static extrasOf(task: TaskPromise): TaskExtras {
+    task.#extras ??= new TaskExtras();
+    return task.#extras;
   }
 
-  cancel(reason: unknown): void {
-    if (this.g !== 0) this.canceller ??= new Canceller(this.g, reason);
+  /** @returns Its record. When that is new, `wrap` must tie the one reference to a wrapper. */
+  static share(task: TaskPromise, wrap: (record: number) => object): number {
+    const extras = TaskPromise.extrasOf(task);
+    if (extras.record !== 0) return extras.record;
+    extras.record = newTaskRecord(task.#state > 0 ? TaskPromise.goroutineOf(task) : undefined);
+    extras.wrapper = wrap(extras.record);
+    extras.isObserved = true;
+    if (task.#state === REJECTED) task.catch(ignore);
+    if (task.#state < 0) settleTaskRecord(extras.record, task.#content, task.#state === REJECTED);
+    return extras.record;
+  }
+
+  cancel(reason?: unknown): void {
+    if (this.#state < 0 || this.#extras?.canceller !== undefined) return;
+    const extras = TaskPromise.extrasOf(this);
+    extras.canceller = new Canceller(TaskPromise.goroutineOf(this), reason, () => this.#state < 0);
+    extras.onCancel?.();
   }
 
   wake(g: number): void {
-    this.g = 0;
+    const extras = this.#extras;
+    const record = extras === undefined ? 0 : extras.record;
+    const wasCancelled = words[g + G.Outcome] === Outcome.Cancelled;
     unsettled.count--;
-    if (this.isAwaited) unsettled.awaited--;
+    unsettled.awaited -= this.#state & AWAITED;
     removeListener(words[g + G.Listener]);
-    releaseLinks(this.linked);
-    this.canceller?.stop();
-    this.onEnd?.();
+    releaseLinks(this.#content as SourceUnit[]);
+    extras?.canceller?.stop();
+    this.#state = FULFILLED;
     try {
-      this.resolve(readOutcome(g));
+      this.#content = record === 0 ? readOutcome(g) : peekOutcome(g);
+      this.#resolve(this.#content);
     } catch (error) {
-      const wasCancelled = words[g + G.Outcome] === Outcome.Cancelled;
-      if (wasCancelled) this.promise.catch(ignore);
-      this.reject(wasCancelled && this.canceller ? this.canceller.reason : error);
+      this.#state = REJECTED;
+      this.#content = wasCancelled && extras?.canceller ? extras.canceller.reason : error;
+      if (wasCancelled || extras?.isObserved) this.catch(ignore);
+      this.#resolve(Promise.reject(this.#content));
     }
-    freeRecord(g);
+    this.#resolve = ignore;
+    if (record === 0) freeRecord(g);
+    else closeLatch(record);
+    if (extras === undefined) return;
+    for (const callback of extras.onEnd.splice(0)) callback(this.#state === REJECTED && !wasCancelled, this.#content);
+  }
+
+  /** `await` and `then` both ask a promise for its constructor, which is how we learn that somebody waits. */
+  static {
+    const { prototype } = TaskPromise;
+    Object.defineProperty(prototype, "constructor", {
+      get(this: TaskPromise): PromiseConstructor {
+        if (this !== prototype && this.#state > 0 && (this.#state & AWAITED) === 0) {
+          this.#state |= AWAITED;
+          unsettled.awaited++;
+        }
+        return Promise;
+      },
+    });
   }
 }

@@ -3,18 +3,26 @@
  * is made only if `then` is called. There may be millions of these, so each has just two fields.
  */
 import { entangle } from "../linker/contact.ts";
-import { words } from "../memory/arena.ts";
-import { G, Outcome } from "../memory/layout.ts";
-import { type Listener, removeListener } from "../scheduler/listeners.ts";
+import { onMain, words } from "../memory/arena.ts";
+import { G, HandleKind, Outcome } from "../memory/layout.ts";
+import { type Listener, removeListener, setListener } from "../scheduler/listeners.ts";
 import { readyPinned } from "../scheduler/ready.ts";
+import { defineHandleType, track } from "../values/handles.ts";
 import { Canceller } from "./canceller.ts";
 import { type Pinned, runningPinned } from "./pinned.ts";
+import { performRegardless, waitAgain } from "./promises.ts";
 import { freeRecord, readOutcome } from "./records.ts";
 import { defineOperation, type Operation } from "./running.ts";
+import { destroyTaskRecord, goroutineOf, newTaskRecord, peekOutcome, settleTaskRecord } from "./shared-task.ts";
+import { TaskPromise } from "./task-promise.ts";
+import { unpark } from "./unpark.ts";
+import { closeLatch, isClosed, parkOnLatch } from "./waitable.ts";
 
 /** A state above these is a pending task's goroutine. */
 const FULFILLED = -1;
 const REJECTED = -2;
+/** It has crossed threads. Any number of goroutines may hold this object, so everything is left to its record. */
+const SHARED = -3;
 
 /** What a pending task needs once somebody does more than await it. */
 class Extras {
@@ -75,21 +83,22 @@ function watch(failure: Failure, spawner: Pinned): void {
 
 export class Task implements Listener {
   declare state: number;
-  /** While pending, the spawner or Extras; then the value or a Failure. */
+  /** While pending, the spawner or Extras; then the value or a Failure. Once shared, the record. */
   declare content: unknown;
 
-  constructor(g: number, spawner: Pinned) {
-    this.state = g;
-    this.content = spawner;
+  constructor(state: number, content: Pinned | number) {
+    this.state = state;
+    this.content = content;
   }
 
   get isPending(): boolean {
-    return this.state > 0;
+    return this.state > 0 || (this.state === SHARED && !isClosed(this.content as number));
   }
 
   /** For a settled task. */
   take(): unknown {
     if (this.state === FULFILLED) return this.content;
+    if (this.state === SHARED) return peekOutcome(goroutineOf(this.content as number));
     undecided.delete(this.content as Failure);
     throw (this.content as Failure).error;
   }
@@ -125,11 +134,48 @@ export class Task implements Listener {
   }
 
   cancel(reason?: unknown): void {
-    if (this.isPending) this.extras.canceller ??= new Canceller(this.state, reason);
+    const hasEnded = (): boolean => !this.isPending;
+    if (this.state > 0) this.extras.canceller ??= new Canceller(this.state, reason, hasEnded);
+    else if (this.isPending) new Canceller(goroutineOf(this.content as number), reason, hasEnded);
+  }
+
+  /** @returns Its record. A failure is then left to whoever else holds it. */
+  share(): number {
+    const { state, content } = this;
+    if (state === SHARED) return content as number;
+    const record = newTaskRecord(state > 0 ? state : undefined);
+    const extras = state > 0 ? this.extras : undefined;
+    this.state = SHARED;
+    this.content = record;
+    track(record, this);
+    if (extras !== undefined) {
+      this.handOver(state, extras);
+    } else if (state === FULFILLED) {
+      settleTaskRecord(record, content, false);
+    } else {
+      undecided.delete(content as Failure);
+      settleTaskRecord(record, (content as Failure).error, true);
+    }
+    return record;
+  }
+
+  /** Sends the goroutine's outcome to the record, and makes whoever waits already wait there. */
+  private handOver(g: number, { spawner, deferred }: Extras): void {
+    setListener(words[g + G.ReportTo], {
+      wake: () => {
+        removeListener(words[g + G.Listener]);
+        closeLatch(this.content as number);
+      },
+    });
+    deferred?.resolve(this.toPromise());
+    if (spawner.joining !== this) return;
+    spawner.joining = undefined;
+    readyPinned(spawner.g, false);
   }
 
   private toPromise(): Promise<unknown> {
     entangle();
+    if (this.state === SHARED) return performRegardless(joining, this);
     if (this.state === FULFILLED) return Promise.resolve(this.content);
     return this.state === REJECTED ? (this.content as Failure).publish() : this.extras.promise();
   }
@@ -154,19 +200,34 @@ export class Task implements Listener {
 
 export const joining: Operation<Task> = defineOperation<Task>(
   true,
-  (_g, task) => {
+  (g, task) => {
+    if (task.state === SHARED) return parkOnLatch(g, task.content as number);
     if (!task.isPending) return false;
     const waiter = runningPinned();
     if (task.content !== waiter) task.extras.spawner = waiter;
     waiter.joining = task;
     return true;
   },
-  (_g, task) => task.take(),
+  (g, task) => (task.isPending ? waitAgain(g, joining, task) : task.take()),
   {
-    withdraw(_g, task) {
+    withdraw(g, task) {
+      if (task.state === SHARED) return unpark(g);
       if (!task.isPending || task.extras.spawner.joining !== task) return false;
       task.extras.spawner.joining = undefined;
       return true;
     },
   },
 );
+
+function openTask(record: number): Task {
+  return new Task(SHARED, record);
+}
+
+/** Goroutines on one thread must not share a promise's value, so only on main is the promise itself the wrapper. */
+export function recordOfTask(value: unknown): number | undefined {
+  if (value instanceof Task) return value.share();
+  if (!(value instanceof TaskPromise)) return undefined;
+  return TaskPromise.share(value, (record) => track(record, onMain ? value : openTask(record)));
+}
+
+defineHandleType(HandleKind.Task, { open: openTask, destroy: destroyTaskRecord, addressOf: recordOfTask });

@@ -6,16 +6,26 @@
  */
 import { words } from "../memory/arena.ts";
 import { compareAndSet, load } from "../memory/atomics.ts";
-import { Channel, G, MASK_SHIFT, NOT_A_CASE, Root, Wait } from "../memory/layout.ts";
+import { Channel, Counted, G, type HandleKind, MASK_SHIFT, NOT_A_CASE, Root, Wait } from "../memory/layout.ts";
 import { lock, unlock } from "../memory/lock.ts";
+import { ready } from "../scheduler/ready.ts";
 import { stopTimer } from "../scheduler/timers.ts";
-import { delist, freeWait } from "../scheduler/wait-list.ts";
+import { delist, freeWait, recordOf } from "../scheduler/wait-list.ts";
 import { clearSlot } from "../values/slots.ts";
+import { callOffSelection, IN_SELECT } from "./selection.ts";
 
 /** In `Wait.List`: the channel is gone, so only a cancellation can end the wait. */
 const ORPHANED = -1;
-/** A channel's wait lists are in its first 16 words, and it is aligned to them. */
-const CHANNEL_START = ~15;
+
+/** Takes the waiters that may now go on off a record's lists, under its lock. @returns Their owners. */
+type Admitter = (record: number) => number[];
+
+const admitters: (Admitter | undefined)[] = [];
+
+/** For a kind of record on which one waiter can hold up others, who must be let in when it leaves. */
+export function admitAfterLeaving(kind: HandleKind, admitter: Admitter): void {
+  admitters[kind] = admitter;
+}
 
 export function orphanWaiters(channel: number): void {
   lock(Root.ChannelLifeLock);
@@ -33,26 +43,29 @@ function leaveList(g: number, node: number): boolean {
   lock(Root.ChannelLifeLock);
   const list = load(node + Wait.List);
   const isChannel = list > Root.TimerHeap;
-  if (isChannel) lock((list & CHANNEL_START) + Channel.Lock);
+  if (isChannel) lock(recordOf(list) + Channel.Lock);
   const isOurs =
     words[node + Wait.List] === list && words[node + Wait.Owner] === g && words[node + Wait.Case] === NOT_A_CASE;
   const mayLeave = list !== 0 && isOurs && !isMasked(g);
   const hasLeft = mayLeave && (list !== Root.TimerHeap || stopTimer(node, g));
   if (hasLeft && isChannel) delist(node);
   if (hasLeft) words[node + Wait.List] = 0;
-  if (isChannel) unlock((list & CHANNEL_START) + Channel.Lock);
+  const admitted = hasLeft && isChannel ? admitters[words[recordOf(list) + Counted.Kind]]?.(recordOf(list)) : undefined;
+  if (isChannel) unlock(recordOf(list) + Channel.Lock);
   unlock(Root.ChannelLifeLock);
   if (hasLeft && list !== Root.TimerHeap) clearSlot(node + Wait.Value);
   if (hasLeft) freeWait(node);
+  for (const other of admitted ?? []) ready(other, false);
   return hasLeft;
 }
 
 /**
- * For a goroutine that waits on one channel, a timer or a child, outside any `finally`.
+ * For a goroutine that waits on a record, a timer, a select or a child, outside any `finally`.
  * @returns Whether the caller now owns it. Its operation has then had no effect, and a child runs on by itself.
  */
 export function unpark(g: number): boolean {
   const link = load(g + G.Link);
   if (link >= 0) return false;
+  if (link === IN_SELECT) return callOffSelection(g);
   return link & 1 ? !isMasked(g) && compareAndSet(~link + G.ReportTo, -g, 0) : leaveList(g, -link);
 }

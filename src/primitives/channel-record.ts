@@ -5,15 +5,15 @@
  * `offer` and `take` need the channel's lock. Call `wakePartner` after releasing it.
  */
 
-import { orphanWaiters } from "../execution/unpark.ts";
-import { free, MAX_BLOCK_WORDS } from "../memory/allocator.ts";
+import { complete, destroyWaitable, markClosed, newWaitable, wakeAll } from "../execution/waitable.ts";
+import { MAX_BLOCK_WORDS } from "../memory/allocator.ts";
 import { words } from "../memory/arena.ts";
 import { Channel, G, HandleKind, NOT_A_CASE, Outcome, Wait } from "../memory/layout.ts";
-import { lock, unlock } from "../memory/lock.ts";
 import { ready } from "../scheduler/ready.ts";
-import { freeWait, takeWaiter } from "../scheduler/wait-list.ts";
-import { newRecord } from "../values/handles.ts";
-import { clearSlot, emptySlot, moveSlot, SLOT_SIZE } from "../values/slots.ts";
+import { takeWaiter } from "../scheduler/wait-list.ts";
+import { decode } from "../values/decode.ts";
+import type { Handle } from "../values/handles.ts";
+import { clearSlot, emptySlot, moveSlot, SLOT_SIZE, writeSlot } from "../values/slots.ts";
 
 export const MAX_CAPACITY = 100_000_000;
 /** Besides an Outcome, what `offer` and `take` can return. */
@@ -26,8 +26,7 @@ function sizeFor(capacity: number): number {
 }
 
 export function newChannel(capacity: number): number {
-  const channel = newRecord(HandleKind.Channel, sizeFor(capacity));
-  for (let field = Channel.Lock; field < Channel.Buffer; field++) words[channel + field] = 0;
+  const channel = newWaitable(HandleKind.Channel, sizeFor(capacity));
   words[channel + Channel.Capacity] = capacity;
   return channel;
 }
@@ -39,18 +38,9 @@ function bufferSlot(channel: number, position: number): number {
 }
 
 export function destroyChannel(channel: number): void {
-  orphanWaiters(channel);
   for (let position = 0; position < words[channel + Channel.Length]; position++)
     clearSlot(bufferSlot(channel, position));
-  free(channel, sizeFor(words[channel + Channel.Capacity]));
-}
-
-/** @returns The node's owner. */
-function complete(node: number, outcome: Outcome): number {
-  const g = words[node + Wait.Owner];
-  words[g + G.Outcome] = outcome;
-  if (words[node + Wait.Case] === NOT_A_CASE) freeWait(node);
-  return g;
+  destroyWaitable(channel, sizeFor(words[channel + Channel.Capacity]));
 }
 
 export function wakePartner(): void {
@@ -110,16 +100,25 @@ export function take(channel: number, slot: number): Outcome | typeof BLOCKED {
   return Outcome.Value;
 }
 
-export function closeChannel(channel: number): void {
-  const nodes: number[] = [];
-  lock(channel + Channel.Lock);
-  words[channel + Channel.Closed] = 1;
-  for (const list of [channel + Channel.Receivers, channel + Channel.Senders]) {
-    for (let node = takeWaiter(list); node !== 0; node = takeWaiter(list)) nodes.push(node);
+/** For a channel that is closed and drained. Each receiver gets a copy of the error. */
+export function throwIfFailed(channel: number): void {
+  if (words[channel + Channel.Failure] !== 0) throw decode(words[channel + Channel.Failure]);
+}
+
+/** The outcome of a plain receive from a closed channel. If it has failed, `g` gets the channel, to ask it why. */
+export function closedOutcome(g: number, channel: Handle): Outcome {
+  if (words[channel.address + Channel.Failure] === 0) return Outcome.Closed;
+  writeSlot(g + G.Value, channel, "a channel");
+  return Outcome.Threw;
+}
+
+/** `failure` is a payload, or 0. */
+export function closeChannel(channel: Handle, failure: number): void {
+  const [receivers, senders] = markClosed(channel.address, failure);
+  for (const node of receivers) {
+    const isPlain = words[node + Wait.Case] === NOT_A_CASE;
+    ready(complete(node, isPlain ? closedOutcome(words[node + Wait.Owner], channel) : Outcome.Closed), false);
   }
-  unlock(channel + Channel.Lock);
-  for (const node of nodes) {
-    clearSlot(node + Wait.Value);
-    ready(complete(node, Outcome.Closed), false);
-  }
+  for (const node of senders) clearSlot(node + Wait.Value);
+  wakeAll(senders, Outcome.Closed);
 }

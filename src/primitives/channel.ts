@@ -13,11 +13,13 @@ import { load } from "../memory/atomics.ts";
 import { Channel, G, HandleKind, NOT_A_CASE, Outcome, Wait } from "../memory/layout.ts";
 import { lock, unlock } from "../memory/lock.ts";
 import { enlist, freeWait, newWait } from "../scheduler/wait-list.ts";
+import { encode } from "../values/encode.ts";
 import { defineHandleType, Handle, track } from "../values/handles.ts";
 import { clearSlot, emptySlot, moveSlot, SLOT_SIZE, takeSlot, writeSlot } from "../values/slots.ts";
 import {
   BLOCKED,
   closeChannel,
+  closedOutcome,
   destroyChannel,
   looksReceivable,
   looksSendable,
@@ -25,6 +27,7 @@ import {
   newChannel,
   offer,
   take,
+  throwIfFailed,
   wakePartner,
 } from "./channel-record.ts";
 
@@ -74,23 +77,32 @@ const sending = defineOperation<Chan>(
   (g, { address }) => {
     const node = newWait(g, NOT_A_CASE);
     moveSlot(scratch, node + Wait.Value);
+    emptySlot(g + G.Value);
     lock(address + Channel.Lock);
     return finishOrWait(g, address, offer(address, node + Wait.Value), Channel.Senders, node);
   },
   (g) => {
     if (words[g + G.Outcome] === Outcome.Closed) throw closedError();
   },
+  { givesValue: true },
 );
 
-function commitReceive(g: number, { address }: Chan): boolean {
+function commitReceive(g: number, channel: Chan): boolean {
+  const { address } = channel;
   const node = newWait(g, NOT_A_CASE);
   emptySlot(node + Wait.Value);
   lock(address + Channel.Lock);
-  return finishOrWait(g, address, take(address, g + G.Value), Channel.Receivers, node);
+  if (finishOrWait(g, address, take(address, g + G.Value), Channel.Receivers, node)) return true;
+  if (words[g + G.Outcome] === Outcome.Closed) words[g + G.Outcome] = closedOutcome(g, channel);
+  return false;
 }
 
 function received(g: number, ifClosed: unknown): unknown {
-  return words[g + G.Outcome] === Outcome.Closed ? ifClosed : takeSlot(g + G.Value);
+  const outcome: Outcome = words[g + G.Outcome];
+  if (outcome === Outcome.Closed) return ifClosed;
+  const value = takeSlot(g + G.Value);
+  if (outcome === Outcome.Threw) throwIfFailed((value as Chan).address);
+  return value;
 }
 
 function asResult(value: unknown): IteratorResult<unknown, undefined> {
@@ -101,14 +113,22 @@ const receiving = defineOperation(false, commitReceive, (g) => received(g, undef
 const stepping = defineOperation(false, commitReceive, (g) => received(g, END), { givesValue: true });
 const iterating = defineOperation(false, commitReceive, (g) => asResult(received(g, END)));
 
-/** A goroutine that has contact with its thread always suspends, so that its callbacks get their turn. */
-function takeAtOnce(channel: number): boolean {
-  if (contact.level !== Contact.None || !looksReceivable(channel)) return false;
+/** @returns Whether there was a value, which the caller must then get with `takenValue`. */
+export function takeNow(channel: number): boolean {
   lock(channel + Channel.Lock);
   const outcome = take(channel, scratch);
   unlock(channel + Channel.Lock);
   wakePartner();
   return outcome === Outcome.Value;
+}
+
+export function takenValue(): unknown {
+  return takeSlot(scratch);
+}
+
+/** A goroutine that has contact with its thread always suspends, so that its callbacks get their turn. */
+function takeAtOnce(channel: number): boolean {
+  return contact.level === Contact.None && looksReceivable(channel) && takeNow(channel);
 }
 
 function receive(channel: Chan, operation: Operation<Chan>): unknown {
@@ -161,12 +181,12 @@ export class Chan extends Handle {
     return perform(receiving, () => this, options);
   }
 
-  next(): Promise<IteratorResult<unknown, undefined>> {
-    return perform(iterating, () => this);
+  next(options?: WaitOptions): Promise<IteratorResult<unknown, undefined>> {
+    return perform(iterating, () => this, options);
   }
 
-  close(): void {
-    closeChannel(this.address);
+  close(error?: unknown): void {
+    closeChannel(this, error === undefined ? 0 : encode(error, "the error that a channel is closed with"));
   }
 
   /** There is no `return` method, so leaving a loop leaves the channel open. */
@@ -191,8 +211,8 @@ giveTwin(Chan.prototype.recv, (use: Use, channel: Chan, options?: WaitOptions): 
   use === Use.Awaited && options === undefined ? receive(channel, receiving) : channel.recv(options),
 );
 
-giveTwin(Chan.prototype.next, (use: Use, channel: Chan): unknown => {
-  if (use !== Use.Awaited) return channel.next();
+giveTwin(Chan.prototype.next, (use: Use, channel: Chan, options?: WaitOptions): unknown => {
+  if (use !== Use.Awaited || options !== undefined) return channel.next(options);
   return takeAtOnce(channel.address) ? asResult(takeSlot(scratch)) : suspendFor(iterating, channel);
 });
 

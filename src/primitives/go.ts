@@ -1,31 +1,28 @@
 /** Starting a goroutine. A Task is made only if the caller keeps the result for later. */
 import { relative } from "node:path";
 import { Use } from "../abi.ts";
-import { badArgument, checkDuration } from "../arguments.ts";
+import { badArgument } from "../arguments.ts";
 import { GoError } from "../errors.ts";
-import { checkSignal, onAbort } from "../execution/abort.ts";
 import { runningPinned } from "../execution/pinned.ts";
-import { unsettled } from "../execution/promises.ts";
 import { readOutcome } from "../execution/records.ts";
 import { defineOperation, running, suspendFor } from "../execution/running.ts";
 import { newGoroutine } from "../execution/start.ts";
 import { isSupportInstalled } from "../execution/support.ts";
 import { Task } from "../execution/task.ts";
-import { TaskListener } from "../execution/task-promise.ts";
+import { TaskPromise } from "../execution/task-promise.ts";
 import { giveTwin } from "../execution/twins.ts";
 import { startRuntime } from "../host/main-thread.ts";
 import { holdLinks, noteLinks } from "../linker/holds.ts";
 import { halves, onMain, thisThread, words } from "../memory/arena.ts";
 import { self } from "../memory/counters.ts";
 import { G, GHalf, Kind, Thread } from "../memory/layout.ts";
-import { now } from "../scheduler/clock.ts";
 import { sendOnDetour } from "../scheduler/detours.ts";
 import { addListener, type Listener } from "../scheduler/listeners.ts";
 import { deliverMail, ready } from "../scheduler/ready.ts";
 import { hasMail } from "../scheduler/threads.ts";
 import type { Options } from "../types.ts";
 import type { AnyFunction } from "../values/code.ts";
-import { callAt } from "./time.ts";
+import { checkOptions, watchOptions } from "./options.ts";
 
 function notCompiled(): GoError {
   const script = process.argv[1] === undefined ? "app.ts" : relative(process.cwd(), process.argv[1]);
@@ -44,7 +41,7 @@ function create(fn: unknown, args: unknown[]): number {
   return newGoroutine(fn as AnyFunction, args);
 }
 
-function launch(g: number): void {
+export function launch(g: number): void {
   words[self + Thread.Spawned]++;
   ready(g, true);
 }
@@ -58,7 +55,7 @@ function reportTo<T extends Listener>(g: number, listener: T): T {
 let hasStarted = false;
 
 /** The goroutine is in no queue yet. */
-function prepareOnMain(fn: unknown, args: unknown[]): TaskListener {
+function prepareOnMain(fn: unknown, args: unknown[]): TaskPromise {
   if (!hasStarted) {
     if (!isSupportInstalled()) throw notCompiled();
     startRuntime();
@@ -68,13 +65,13 @@ function prepareOnMain(fn: unknown, args: unknown[]): TaskListener {
   if (hasMail()) deliverMail();
   noteLinks();
   const g = create(fn, args);
-  return reportTo(g, new TaskListener(g, holdLinks()));
+  return reportTo(g, new TaskPromise(g, holdLinks()));
 }
 
-function prepare(fn: unknown, args: unknown[]): TaskListener {
+export function prepare(fn: unknown, args: unknown[]): TaskPromise {
   if (onMain) return prepareOnMain(fn, args);
   const g = create(fn, args);
-  return reportTo(g, new TaskListener(g, []));
+  return reportTo(g, new TaskPromise(g, []));
 }
 
 function goFromGoroutine(fn: unknown, args: unknown[]): Task {
@@ -84,63 +81,50 @@ function goFromGoroutine(fn: unknown, args: unknown[]): Task {
   return task;
 }
 
-function checkOptions(options: Options): void {
-  if (typeof options !== "object" || options === null)
-    throw badArgument("go.with() takes an object of options", options);
-  checkSignal(options.signal);
-  if (options.timeout !== undefined) checkDuration("`timeout`", options.timeout);
+/** Puts a new goroutine in its first queue, now or later. */
+export type Launcher = (task: TaskPromise, launchNow: () => void) => void;
+
+function launchBlocking(g: number): void {
+  words[self + Thread.Spawned]++;
+  sendOnDetour(g, Kind.Blocking);
 }
 
 /** The caller's thread watches the signal and the clock. */
-function cancelWhenDue(task: TaskListener, { signal, timeout }: Options): void {
-  const stops: (() => void)[] = [];
-  if (signal?.aborted) task.cancel(signal.reason);
-  else if (signal) stops.push(onAbort(signal, (reason) => task.cancel(reason)));
-  if (timeout !== undefined) {
-    stops.push(
-      callAt(now() + timeout, () =>
-        task.cancel(new DOMException(`The goroutine did not end within ${timeout} ms`, "TimeoutError")),
-      ),
-    );
-  }
-  words[self + Thread.LoopBusy] = 1;
-  if (stops.length === 0) return;
-  unsettled.abortable++;
-  task.onEnd = (): void => {
-    unsettled.abortable--;
-    for (const stop of stops) stop();
-  };
+function apply(options: Options, task: TaskPromise): void {
+  const extras = TaskPromise.extrasOf(task);
+  extras.name = options.name;
+  extras.onEnd.push(watchOptions(options, "goroutine", (reason) => task.cancel(reason)));
 }
 
-function start(fn: unknown, args: unknown[], options: Options | undefined, isBlocking: boolean): Promise<unknown> {
-  const task = prepare(fn, args);
-  const { g } = task;
-  if (options !== undefined) cancelWhenDue(task, options);
-  if (isBlocking) {
-    words[self + Thread.Spawned]++;
-    sendOnDetour(g, Kind.Blocking);
-  } else {
-    launch(g);
-  }
-  return task.promise;
-}
-
-export function go(fn: unknown, ...args: unknown[]): unknown {
-  return running.g === 0 ? start(fn, args, undefined, false) : goFromGoroutine(fn, args);
-}
-
-function addVariants(spawn: object, options: Options | undefined): object {
-  return Object.assign(spawn, {
-    blocking: (fn: unknown, ...args: unknown[]): unknown => start(fn, args, options, true),
-    with(more: Options): object {
-      checkOptions(more);
-      const merged = { ...options, ...more };
-      return addVariants((fn: unknown, ...args: unknown[]) => start(fn, args, merged, false), merged);
-    },
+/** @returns A function like `go`, with these options and this launcher. With `target`, only its members are made. */
+export function variantOfGo(options: Options | undefined, launcher: Launcher | undefined, target?: object): object {
+  const spawnWith =
+    (enqueue: (g: number) => void) =>
+    (fn: unknown, ...args: unknown[]): TaskPromise => {
+      const task = prepare(fn, args);
+      const g = TaskPromise.goroutineOf(task);
+      if (options !== undefined) apply(options, task);
+      if (launcher === undefined) enqueue(g);
+      else launcher(task, () => enqueue(g));
+      return task;
+    };
+  return Object.assign(target ?? spawnWith(launch), {
+    blocking: spawnWith(launchBlocking),
+    with: (more: Options): object => variantOfGo({ ...options, ...checkOptions("go.with()", more) }, launcher),
   });
 }
 
-addVariants(go, undefined);
+function goFromOutside(fn: unknown, args: unknown[]): TaskPromise {
+  const task = prepare(fn, args);
+  launch(TaskPromise.goroutineOf(task));
+  return task;
+}
+
+export function go(fn: unknown, ...args: unknown[]): unknown {
+  return running.g === 0 ? goFromOutside(fn, args) : goFromGoroutine(fn, args);
+}
+
+variantOfGo(undefined, undefined, go);
 
 /** `await go(…)`: the child wakes its parent directly, so the parent can stay mobile. */
 const awaitingChild = defineOperation<number>(

@@ -74,7 +74,10 @@ export async function shutdown(options: { timeout?: number } = {}): Promise<void
       () => stats().threads === 0,
       deadline,
       () => {
-        forEachMachine((thread) => wakeThread(thread));
+        forEachMachine((thread) => {
+          askToInterrupt(thread, 0);
+          wakeThread(thread);
+        });
         wakeThread(MONITOR_THREAD);
       },
     );

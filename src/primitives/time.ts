@@ -41,13 +41,13 @@ const sleeping = defineOperation<number>(
 );
 
 export function sleep(ms: number, options?: WaitOptions): Promise<void> {
-  return abortableWait<void>(options, (resolve) => {
+  return abortableWait<void>(options, (resolve, reject) => {
     const deadline = deadlineIn("sleep()", ms);
     const immediate = ms <= 0 ? setImmediate(() => resolve()) : undefined;
     const stop = immediate ? (): void => clearImmediate(immediate) : callAt(deadline, resolve);
-    return () => {
+    return (reason) => {
       stop();
-      return true;
+      reject(reason);
     };
   });
 }

@@ -1,0 +1,47 @@
+/**
+ * The record of a task that has crossed threads. It is a latch that owns the task's G record, so any holder can cancel
+ * the goroutine, and take a copy of its outcome. The thread that started it closes the latch.
+ */
+import { words } from "../memory/arena.ts";
+import { Channel, DEFAULT_REASON, G, HandleKind, Kind, Outcome } from "../memory/layout.ts";
+import { decode } from "../values/decode.ts";
+import { clearSlot, peekSlot } from "../values/slots.ts";
+import { abortError, freeRecord, newRecord, writeOutcome } from "./records.ts";
+import { closeLatch, destroyWaitable, newWaitable } from "./waitable.ts";
+
+const GOROUTINE = Channel.Buffer;
+
+/** Without `g`, for a task that has settled: pass the record to `settleTaskRecord`. */
+export function newTaskRecord(g: number = newRecord(Kind.Started)): number {
+  const record = newWaitable(HandleKind.Task);
+  words[record + GOROUTINE] = g;
+  return record;
+}
+
+export function goroutineOf(record: number): number {
+  return words[record + GOROUTINE];
+}
+
+export function settleTaskRecord(record: number, value: unknown, threw: boolean): void {
+  writeOutcome(goroutineOf(record), value, threw);
+  closeLatch(record);
+}
+
+/** For a goroutine that has ended. Its record is left as it is. */
+export function peekOutcome(g: number): unknown {
+  const outcome: Outcome = words[g + G.Outcome];
+  if (outcome === Outcome.Cancelled) {
+    throw words[g + G.Cancel] > DEFAULT_REASON ? decode(words[g + G.Cancel]) : abortError();
+  }
+  const value = peekSlot(g + G.Value);
+  if (outcome === Outcome.Threw) throw value;
+  return value;
+}
+
+/** It has closed, since its listener keeps a wrapper until then. */
+export function destroyTaskRecord(record: number): void {
+  const g = goroutineOf(record);
+  if (words[g + G.Outcome] !== Outcome.Cancelled) clearSlot(g + G.Value);
+  freeRecord(g);
+  destroyWaitable(record);
+}

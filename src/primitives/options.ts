@@ -1,0 +1,45 @@
+/** The options that `go.with`, `group` and `parallel` share. */
+import { badArgument, checkDuration } from "../arguments.ts";
+import { checkSignal, onAbort } from "../execution/abort.ts";
+import { ownSignals } from "../execution/cancellation.ts";
+import { unsettled } from "../execution/promises.ts";
+import { words } from "../memory/arena.ts";
+import { self } from "../memory/counters.ts";
+import { Thread } from "../memory/layout.ts";
+import { now } from "../scheduler/clock.ts";
+import type { Options } from "../types.ts";
+import { callAt } from "./time.ts";
+
+export function checkOptions<T extends Options>(caller: string, options: T): T {
+  if (typeof options !== "object" || options === null)
+    throw badArgument(`${caller} takes an object of options`, options);
+  checkSignal(options.signal);
+  if (options.timeout !== undefined) checkDuration("`timeout`", options.timeout);
+  if (options.name !== undefined && typeof options.name !== "string")
+    throw badArgument("`name` must be a string", options.name);
+  return options;
+}
+
+export function checkLimit(limit: number | undefined): void {
+  if (limit === undefined || limit === Number.POSITIVE_INFINITY || (Number.isInteger(limit) && limit > 0)) return;
+  throw badArgument("`limit` must be a whole number, 1 or more", limit);
+}
+
+/** Calls `cancel` if the signal aborts or the time runs out. @returns A function to call once, when it is all over. */
+export function watchOptions(options: Options, what: string, cancel: (reason: unknown) => void): () => void {
+  const { signal, timeout, name } = options;
+  const stops: (() => void)[] = [];
+  if (signal?.aborted) cancel(signal.reason);
+  else if (signal) stops.push(onAbort(signal, cancel));
+  const mayRescue = stops.length > 0 && !ownSignals.has(signal as AbortSignal) ? 1 : 0;
+  if (timeout !== undefined) {
+    const message = `The ${what} ${name === undefined ? "" : `"${name}" `}did not end within ${timeout} ms`;
+    stops.push(callAt(now() + timeout, () => cancel(new DOMException(message, "TimeoutError"))));
+  }
+  words[self + Thread.LoopBusy] = 1;
+  unsettled.abortable += mayRescue;
+  return () => {
+    unsettled.abortable -= mayRescue;
+    for (const stop of stops) stop();
+  };
+}

@@ -1,0 +1,58 @@
+/** The ticker that users hold. Each receive is a select with one case. */
+import { Use } from "../abi.ts";
+import { badArgument } from "../arguments.ts";
+import { STEP } from "../execution/iteration.ts";
+import { perform, type WaitOptions } from "../execution/promises.ts";
+import { suspendFor } from "../execution/running.ts";
+import { giveTwin } from "../execution/twins.ts";
+import { destroyWaitable } from "../execution/waitable.ts";
+import { HandleKind } from "../memory/layout.ts";
+import { now } from "../scheduler/clock.ts";
+import { defineHandleType, Handle, track } from "../values/handles.ts";
+import { defineSelecting, Selection } from "./select-wait.ts";
+import { newTicker, nextTick, stopTicker } from "./ticker-record.ts";
+
+const ticking = defineSelecting(({ value }) => value);
+const iterating = defineSelecting(({ value }) => ({ value, done: false }));
+
+export class Ticker extends Handle {
+  get length(): number {
+    return nextTick(this.address) <= now() ? 1 : 0;
+  }
+
+  get capacity(): number {
+    return 1;
+  }
+
+  recv(options?: WaitOptions): Promise<number> {
+    return perform(ticking, () => new Selection({ tick: this }), options);
+  }
+
+  next(): Promise<IteratorResult<number, undefined>> {
+    return perform(iterating, () => new Selection({ tick: this }));
+  }
+
+  stop(): void {
+    stopTicker(this.address);
+  }
+
+  [Symbol.asyncIterator](): this {
+    return this;
+  }
+
+  [STEP](): unknown {
+    return suspendFor(ticking, new Selection({ tick: this }));
+  }
+}
+
+giveTwin(Ticker.prototype.recv, (use: Use, ticker: Ticker, options?: WaitOptions): unknown =>
+  use === Use.Awaited && options === undefined ? ticker[STEP]() : ticker.recv(options),
+);
+
+defineHandleType(HandleKind.Ticker, { open: (address) => new Ticker(address), destroy: destroyWaitable });
+
+export function ticker(ms: number): Ticker {
+  if (typeof ms !== "number" || !(ms > 0)) throw badArgument("ticker() takes a number of milliseconds above 0", ms);
+  const address = newTicker(ms);
+  return track(address, new Ticker(address));
+}
