@@ -80,7 +80,6 @@ export interface UnitInfo {
   /** Its own code can get hold of it as a value. */
   exposesItself: boolean;
   usesThis: boolean;
-  hasPrivateMembers: boolean;
 }
 
 export interface ModuleInfo {

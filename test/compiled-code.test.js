@@ -42,6 +42,21 @@ it("keeps a suspended goroutine mobile unless an object is live", async () => {
   await assertOutcomes("main.js", declarations, expected, { gosched: restlessRuntime() });
 });
 
+it("moves a goroutine at each safepoint in the test mode, past a local that is dead", async () => {
+  const program = `import { go, stats } from "gosched";
+    async function wander() {
+      const large = new Uint8Array(1 << 24), unmovable = new WeakMap();
+      const size = large.length + (unmovable.has(large) ? 1 : 0);
+      await null;
+      const before = stats().migrations, copied = stats().bytesCopied;
+      for (let i = 0; i < 20; i++) for (let j = 0; j < 1; j++);
+      return [size, stats().migrations - before >= 30, stats().bytesCopied - copied < 1 << 20];
+    }
+    console.log(JSON.stringify(await go(wander)));`;
+  const options = { gosched: restlessRuntime(), env: { GOMAXPROCS: "2" } };
+  assert.deepEqual(await outputOf({ "main.js": program }, options), [1 << 24, true, true]);
+});
+
 it("refuses a write to module-level data, however it is spelt", async () => {
   const declarations = `import { go } from "gosched";
     import { aliased } from "#data";

@@ -2,7 +2,6 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe } from "node:test";
 import { compareForms, programs, readPrograms } from "./support/differential.js";
-import { randomModule } from "./support/random-program.js";
 
 const TIMEOUT = 20_000;
 
@@ -17,10 +16,4 @@ describe("functions too large for a twin", () => {
     export function casesThatFit() { switch (log(400)) { ${repeat(480, (n) => `case ${n}: return log(${-n});`)} } }
     export function manyLiveValues() { return [${repeat(1000, (n) => `log(${n}),`)}]; }`;
   compareForms({ "large.js": text }, TIMEOUT);
-});
-
-describe("random programs", () => {
-  const firstSeed = Number(process.env.RANDOM_SEED ?? 0);
-  const count = Number(process.env.RANDOM_PROGRAMS ?? 200);
-  compareForms({ "random.js": randomModule(firstSeed, count) }, TIMEOUT + 50 * count);
 });

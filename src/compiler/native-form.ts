@@ -261,15 +261,17 @@ export class NativePrinter extends Printer {
     return link !== undefined && !this.tested.has(link);
   }
 
-  /** In `a?.b.push(c)` the test of `a` comes out of the chain, so that `a.b` can be checked. */
+  /** In `a?.b.push(c)` the test of `a` comes out of the chain, so that `a.b` can be checked. Likewise in `a?.#b`. */
   private printChain(node: Node, deletes: boolean): string {
     const print = (): string => (deletes ? `delete ${this.printTarget(node, false)}` : this.print(node));
     const links = linksOf(node);
-    const change = deletes
-      ? 0
-      : links.findIndex((link) => link.type === "CallExpression" && mutatesReceiver(link.callee));
-    const link: Link | undefined =
-      change < 0 ? undefined : links.slice(change + (deletes ? 1 : 2)).find(({ optional }) => optional);
+    const isWrapped = (part: Link, index: number): boolean => {
+      const call: Link | undefined = links[index - 2];
+      if (deletes ? index === 1 : call?.type === "CallExpression" && mutatesReceiver(call.callee)) return true;
+      return part.type === "MemberExpression" && this.isIndirect(part);
+    };
+    const wrapped = links.findIndex(isWrapped);
+    const link = wrapped < 0 ? undefined : links.slice(wrapped).find(({ optional }) => optional);
     if (link?.type !== "MemberExpression") return print();
     const base = baseOf(link);
     const value = this.evaluated.get(base) ?? this.printChain(base, false);

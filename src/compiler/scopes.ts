@@ -41,6 +41,8 @@ export class ScopeFinder {
   private readonly analysis: Analysis;
   /** For the object of each member that is only read: the keys that are read from it, one after the other. */
   private readonly paths = new Map<Node, string[]>();
+  /** The links of `(a?.b)()`, which keeps its receiver only as it is written. */
+  private readonly inChainedCallee = new Set<Node>();
   private scope: Scope;
   private loopDepth = 0;
   private withDepth = 0;
@@ -119,9 +121,15 @@ export class ScopeFinder {
 
   private refer(node: Node, isWrite: boolean, member?: Reference["member"]): void {
     const name = node.type === "ThisExpression" ? THIS : node.type === "MetaProperty" ? "import.meta" : nameOf(node);
-    const home = name === "arguments" && this.anchorToHome("uses `arguments` of the function around it");
-    if (home) home.usesArguments = true;
+    if (name === "arguments") this.visitArguments();
     this.references.push({ node, name, scope: this.scope, isWrite, member, path: this.paths.get(node) });
+  }
+
+  /** Only in sloppy code is it tied to the parameters, which a twin cannot imitate. */
+  private visitArguments(): void {
+    const isOwn = this.isStrict && this.callable?.thisVariable !== undefined;
+    const home = isOwn ? this.callable : this.anchorToHome("uses `arguments` of the function around it");
+    if (home) home.usesArguments = true;
   }
 
   /** Marks the arrow functions and class heads between here and the function or class that gives them their meaning. */
@@ -143,7 +151,7 @@ export class ScopeFinder {
     return true;
   }
 
-  /** An access through the class cannot take part in the short circuit of `a?.#b`. */
+  /** An access by way of the class has to come out of its optional chain, and with `isInChain` it cannot. */
   private visitPrivateName(node: NodeOf<"PrivateIdentifier">, isInChain: boolean): void {
     const name = `#${node.name}`;
     let home = this.callable as Callable;
@@ -186,16 +194,16 @@ export class ScopeFinder {
     const { object, property } = node;
     this.visit(object);
     if (node.computed) this.visit(property);
-    else if (property.type === "PrivateIdentifier")
-      this.visitPrivateName(
-        property,
-        linksOf(node).some((link) => link.optional),
-      );
+    else if (property.type === "PrivateIdentifier") {
+      const followsCall = linksOf(node).some((link) => link.optional && link.type === "CallExpression");
+      this.visitPrivateName(property, followsCall || this.inChainedCallee.has(node));
+    }
   }
 
   /** A method is called on its object, so all of that is used. */
   private visitCallee(node: Node): void {
     const callee = node.type === "ChainExpression" ? node.expression : node;
+    if (callee !== node) for (const link of linksOf(callee)) this.inChainedCallee.add(link);
     if (callee.type === "MemberExpression") this.visitMember(callee, true);
     else this.visit(callee);
   }

@@ -3,7 +3,6 @@ import type { Class } from "oxc-parser";
 import { PREFIX, type UnitInfo } from "../abi.ts";
 import type { Analysis, Callable, Variable } from "./model.ts";
 import { accessName, BASE, NativePrinter, privateHomesOf, RT, STORE_TARGET, UNIT } from "./native-form.ts";
-import { hasPrivateInstanceMembers } from "./private-members.ts";
 import { isClass, staticKey } from "./syntax.ts";
 import type { Positions } from "./text.ts";
 import { TWIN } from "./twin/expressions.ts";
@@ -77,6 +76,5 @@ export function describeUnit(analysis: Analysis, unit: Callable, positions: Posi
     isDerived: isClass(node) && node.superClass !== null,
     exposesItself: isClass(node) || unit.self?.isOnlyCalled === false || unit.usesArguments || mayInherit(node),
     usesThis: unit.usesThis,
-    hasPrivateMembers: isClass(node) && hasPrivateInstanceMembers(node),
   };
 }

@@ -54,9 +54,14 @@ export function iterateAsync(source: AsyncIterable<unknown> & Iterable<unknown>,
   return { iterator, next: iterator.next, isSync: method == null };
 }
 
+/** `instanceof` would walk the prototype chain at each step. */
+function isSteppable(loop: AsyncLoop | Steppable): loop is Steppable {
+  return (loop as Steppable)[STEP] !== undefined;
+}
+
 /** The loop awaits what this returns, and passes that to `valueOfStep`. */
 export function stepAsync(loop: AsyncLoop | Steppable): unknown {
-  return loop instanceof Handle ? loop[STEP]() : stepIterator(loop);
+  return isSteppable(loop) ? loop[STEP]() : stepIterator(loop);
 }
 
 function stepIterator(loop: AsyncLoop): unknown {
@@ -79,7 +84,7 @@ function settleValue(step: () => unknown): unknown {
 }
 
 export function valueOfStep(loop: AsyncLoop | Steppable, step: unknown): unknown {
-  if (loop instanceof Handle || loop.isSync) return step;
+  if (isSteppable(loop) || loop.isSync) return step;
   const result = checkResult(step);
   return result.done ? END : result.value;
 }

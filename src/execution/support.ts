@@ -75,6 +75,10 @@ const support = {
       },
     };
   },
+  argumentsOf(): IArguments {
+    // biome-ignore lint/complexity/noArguments: a twin needs a real arguments object
+    return arguments;
+  },
   /** `super[key]`, in a method of `home`. */
   superMember(home: object, key: string, receiver: unknown): unknown {
     return Reflect.get(Object.getPrototypeOf(home), key, receiver);

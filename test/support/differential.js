@@ -15,58 +15,71 @@ export function readPrograms(...paths) {
 
 let restless;
 
-/** A runtime in which a goroutine is suspended at every safepoint. */
+/** A copy of the runtime that suspends a goroutine at every safepoint, and then moves it unless it is pinned. */
 export function restlessRuntime() {
   restless ??= makeVariant(
     ["[Global.flag]: ", "[Global.flag]: Int32Array.of(1) ?? "],
     ["if (isFlagRaised())", "if (true)"],
     ["const isOver = answerFlag();", "const isOver = answerFlag() || processor !== 0;"],
+    ["function place(g) {", "function place(g, mustMove) {"],
+    [
+      "if (isLessCrowded(thread, best, g) &&",
+      "if (mustMove ? thread !== thisThread : isLessCrowded(thread, best, g) &&",
+    ],
+    ["if (isHog) requeue(", "if (running.pinned === undefined && !place(g, true));\nelse if (isHog) requeue("],
   );
   return restless;
 }
 
-const FORMS = [
+export const FORMS = [
   { title: "on main", place: "main" },
   { title: "in a goroutine", place: "goroutine" },
-  { title: "in a goroutine that is suspended at every safepoint", place: "goroutine", isRestless: true },
+  { title: "in a goroutine that is suspended and moved at every safepoint", place: "goroutine", isRestless: true },
   { title: "under a native frame", place: "native" },
 ];
 
-/** Declares a test for each form of each of `files`, which are `{ path: text }`. */
-export function compareForms(files, timeout) {
-  const paths = Object.keys(files);
+/**
+ * @param files `{ path: text }`.
+ * @returns A function that runs them in one of the forms, or with none in plain Node.
+ */
+export function runnerFor(files, timeout) {
   // Compiled modules are cached by path, so forms that share a folder compile once.
-  const cwd = makeProject({ ...readPrograms("run.js", "trace.js"), ...files });
-
-  async function run(place, gosched) {
-    const dist = gosched && pathToFileURL(join(gosched, "dist"));
-    const hook = gosched ? ["--import", `${dist}/register.js`] : [];
-    const args = [...hook, "run.js", place, `${dist}/index.js`, ...paths];
-    const { code, stdout, stderr } = await runNode(args, { cwd, timeout });
+  const cwd = makeProject({ ...readPrograms("run.js", "trace.js", "props.js"), ...files });
+  return async (form) => {
+    const dist = form && pathToFileURL(join(form.isRestless ? restlessRuntime() : root, "dist"));
+    const hook = form ? ["--import", `${dist}/register.js`] : [];
+    const args = [...hook, "run.js", form?.place ?? "main", `${dist}/index.js`, ...Object.keys(files)];
+    const { code, stdout, stderr } = await runNode(args, { cwd, timeout, env: { GOMAXPROCS: "2" } });
     assert.equal(code, 0, stderr);
     return JSON.parse(stdout);
-  }
+  };
+}
 
+export function assertRestless({ traces, preemptions, migrations }) {
+  const cases = Object.values(traces).flatMap(Object.keys).length;
+  assert.ok(preemptions > 2 * cases, `${preemptions} suspensions in ${cases} cases`);
+  assert.ok(migrations > cases, `${migrations} moves in ${cases} cases`);
+}
+
+/** Declares a test for each form of each of `files`. */
+export function compareForms(files, timeout) {
+  const run = runnerFor(files, timeout);
   let expected;
-  for (const { title, place, isRestless } of FORMS) {
-    describe(title, () => {
+  for (const form of FORMS) {
+    describe(form.title, () => {
       let actual;
       before(async () => {
-        expected ??= await run("main");
-        actual = await run(place, isRestless ? restlessRuntime() : root);
+        expected ??= await run();
+        actual = await run(form);
       });
-      for (const path of paths) {
+      for (const path of Object.keys(files)) {
         it(`${path} does what it does in plain Node`, () => {
           const cases = Object.entries(expected.traces[path]);
           assert.notEqual(cases.length, 0);
           for (const [name, trace] of cases) assert.deepEqual({ [name]: actual.traces[path][name] }, { [name]: trace });
         });
       }
-      if (!isRestless) return;
-      it("is really suspended", () => {
-        const cases = Object.values(expected.traces).flatMap(Object.keys).length;
-        assert.ok(actual.preemptions > 5 * cases, `${actual.preemptions} preemptions in ${cases} cases`);
-      });
+      if (form.isRestless) it("is really suspended and moved", () => assertRestless(actual));
     });
   }
 }

@@ -140,7 +140,7 @@ export class Expressions {
       case "BinaryExpression":
       case "NewExpression":
       case "ImportExpression":
-        return childrenOf(node);
+        return childrenOf(node).filter(({ type }) => type !== "PrivateIdentifier");
       default:
         return [];
     }

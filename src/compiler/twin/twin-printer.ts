@@ -7,6 +7,8 @@ import { type AnyFunctionNode, isClass, type NodeOf } from "../syntax.ts";
 import { local } from "../text.ts";
 import { NoTwin } from "./steps.ts";
 
+export const ARGUMENTS: string = local(`${PREFIX}arguments`);
+
 export class TwinPrinter extends NativePrinter {
   private readonly names = new Map<Variable, string>();
   private readonly taken = new Set<string>();
@@ -40,7 +42,9 @@ export class TwinPrinter extends NativePrinter {
 
   protected override printAfresh(node: Node): string {
     if (node.type === "AwaitExpression") throw new NoTwin();
-    return super.printAfresh(node);
+    return node.type === "Identifier" && node.name === "arguments" && this.analysis.globals.has(node)
+      ? ARGUMENTS
+      : super.printAfresh(node);
   }
 
   create(callable: Callable): string {

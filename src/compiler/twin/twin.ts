@@ -13,11 +13,14 @@ import { CALLEE_TWIN, USE } from "./expressions.ts";
 import { findLiveLocals } from "./liveness.ts";
 import { Statements } from "./statements.ts";
 import { NoTwin } from "./steps.ts";
-import { TwinPrinter } from "./twin-printer.ts";
+import { ARGUMENTS, TwinPrinter } from "./twin-printer.ts";
 
 /** How much code a twin may spend on saving locals. Written code stays far below this. */
 const SAVES_FOR_ANY_FUNCTION = 4096;
 const SAVES_PER_CHARACTER = 2;
+
+/** The one parameter of a twin whose function uses `arguments`. */
+const ALL = local(`${PREFIX}all`);
 
 export interface TwinText {
   /** Expects the captures and the function itself in scope. */
@@ -32,6 +35,11 @@ function define(unit: Callable, parameters: string[], body: string, declared: st
   return `{ ${at(unit.node.start)}${key}(${parameters}) {\nvar ${[CALLEE_TWIN, STORE_TARGET, ...locals]};\n${body}\n} }[${key}]`;
 }
 
+/** For an async function. It claims its own continuations, but binding its parameters can reject before that. */
+function callNatively(self: string, args: string[]): string {
+  return `return (${Global.runtime}.ownContinuations(), ${Global.call}(${[self, ...args]}));`;
+}
+
 function build(analysis: Analysis, unit: Callable, self: string, links: Map<string, string>): TwinText {
   const node = unit.node as AnyFunctionNode;
   const out = new Builder();
@@ -43,8 +51,17 @@ function build(analysis: Analysis, unit: Callable, self: string, links: Map<stri
   const addSteps = (): void => {
     if (unit.usesThis && !unit.isStrict) out.assign(receiver, `${Global.runtime}.toObject(${receiver} ?? globalThis)`);
     statements.enter(node);
+    if (unit.usesArguments) {
+      parameters.push(`...${ALL}`);
+      out.assign(ARGUMENTS, `${Global.runtime}.argumentsOf(...${ALL})`);
+    }
     for (const [index, parameter] of node.params.entries()) {
       const pattern: Node = parameter.type === "RestElement" ? parameter.argument : parameter;
+      if (unit.usesArguments) {
+        const value = pattern === parameter ? `${ALL}[${index}]` : `${ALL}.slice(${index})`;
+        out.withTemporaries(() => statements.initialise(pattern, value));
+        continue;
+      }
       const variable = analysis.variables.get(pattern);
       const isPlain = variable !== undefined && !variable.isBoxed;
       const name = isPlain ? printer.storage(variable) : local(`${PREFIX}argument${index}`);
@@ -59,9 +76,7 @@ function build(analysis: Analysis, unit: Callable, self: string, links: Map<stri
 
   const emitter = new Emitter(steps, out.points);
   // Only a caller that awaits at once can do without a promise.
-  const detach = node.async
-    ? `if (${USE} !== ${Use.Awaited}) return ${Global.call}(${[self, receiver, ...parameters]});\n`
-    : "";
+  const detach = node.async ? `if (${USE} !== ${Use.Awaited}) ${callNatively(self, [receiver, ...parameters])}\n` : "";
   const outer = [unit.self, ...unit.captures].flatMap((variable) => (variable ? [local(variable.name)] : []));
   const accesses = privateHomesOf(unit).map((home) => local(accessName(home)));
   const declared = [USE, receiver, ...localsIn(parameters.join()), ...outer, ...accesses];
@@ -78,11 +93,12 @@ export function twinText(
   self: string,
   links: Map<string, string>,
 ): TwinText | undefined {
-  if (unit.runsNatively || !gainsFromTwin(analysis, unit)) return undefined;
+  if (!gainsFromTwin(analysis, unit)) return undefined;
   try {
-    return build(analysis, unit, self, links);
+    if (!unit.runsNatively) return build(analysis, unit, self, links);
   } catch (error) {
-    if (error instanceof NoTwin) return undefined;
-    throw error;
+    if (!(error instanceof NoTwin)) throw error;
   }
+  if (!(unit.node as AnyFunctionNode).async) return undefined;
+  return { twin: `(${USE}, ...${ALL}) => { ${callNatively(self, [`...${ALL}`])} }`, resumer: undefined };
 }

@@ -34,4 +34,5 @@ for (const file of files) {
     traces[file][name] = takeTrace();
   }
 }
-console.log(JSON.stringify({ traces, preemptions: stats?.().preemptions }));
+const { preemptions, migrations } = stats?.() ?? {};
+console.log(JSON.stringify({ traces, preemptions, migrations }));

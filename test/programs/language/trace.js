@@ -11,10 +11,15 @@ function describe(_key, value) {
   return value === undefined || typeof value === "bigint" || typeof value === "symbol" ? `<${String(value)}>` : value;
 }
 
+function append(value) {
+  const line = `${JSON.stringify(value, describe)}\n`;
+  length[0] += Buffer.from(text.buffer).write(line, 2 * length[0], "utf16le") / 2;
+}
+
 /** Records `value` and returns it. The loop makes each call a place where a goroutine can be suspended. */
 export function log(value) {
-  const line = `${JSON.stringify(value, describe)}\n`;
-  for (let i = 0; i < line.length; i++) text[length[0]++] = line.charCodeAt(i);
+  do append(value);
+  while (length[0] < 0);
   return value;
 }
 
