@@ -10,7 +10,7 @@ import { exchange } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
 import { G, GHalf, Kind, MASK_SHIFT, Outcome, Thread } from "../memory/layout.ts";
 import { coarseNow, coarseSince, now } from "../scheduler/clock.ts";
-import { endDetour, habitOf, sendOnDetour, weakenHabit } from "../scheduler/detours.ts";
+import { endDetour, followHabit, hasHabit, weakenHabit } from "../scheduler/detours.ts";
 import { Flag, forceFlag } from "../scheduler/flag.ts";
 import { ensureProcessor, yieldInPlace } from "../scheduler/hold.ts";
 import { listenerAt } from "../scheduler/listeners.ts";
@@ -67,9 +67,9 @@ export function run(g: number): void {
     if (pinned !== undefined || staysHere(g)) dispatch(g, pinned);
   } else if (kind !== Kind.Fresh) {
     runDetour(g, kind);
-  } else if (habitOf(g) !== 0) {
+  } else if (hasHabit(g)) {
     noteDeparture(g);
-    sendOnDetour(g, habitOf(g) > 0 ? Kind.Slow : Kind.Blocker);
+    followHabit(g);
   } else if (staysHere(g)) {
     dispatch(g, undefined);
   }

@@ -17,7 +17,7 @@ export const enum Habit {
   Blocks = -4,
 }
 
-export function habitOf(g: number): number {
+function habitOf(g: number): number {
   return words[UNIT_HABITS + words[g + G.Code]];
 }
 
@@ -38,6 +38,14 @@ export function sendOnDetour(g: number, kind: Kind.Slow | Kind.Blocker | Kind.Bl
   append(kind === Kind.Slow ? Root.SlowQueue : Root.BlockingQueue, g);
   if (hasDetourWork() && !wakeSpare()) wakeThread(MONITOR_THREAD);
   if (onMain) hooks.workFromMain();
+}
+
+export function hasHabit(g: number): boolean {
+  return words[g + G.Kind] === Kind.Fresh && habitOf(g) !== 0;
+}
+
+export function followHabit(g: number): void {
+  sendOnDetour(g, habitOf(g) > 0 ? Kind.Slow : Kind.Blocker);
 }
 
 function slowLimit(): number {

@@ -2,7 +2,7 @@
 import { FIRST_MACHINE, NO_THREAD, words } from "../memory/arena.ts";
 import { add, compareAndSet, load, store } from "../memory/atomics.ts";
 import { count } from "../memory/counters.ts";
-import { MAX_PROCS, P, processorAt, Root, Thread, threadRecord } from "../memory/layout.ts";
+import { Kind, MAX_PROCS, P, processorAt, Root, Thread, threadRecord } from "../memory/layout.ts";
 import { SLICE_MS } from "./clock.ts";
 import { hasDetourWork, wakeSpare } from "./detours.ts";
 import { yieldsToFreshWork } from "./expiry.ts";
@@ -22,10 +22,14 @@ const SUMMONS_MS = 2;
 /** Goroutines on slow detours may be waiting for one that is still queued. After this long, one more is let in. */
 const SLOW_STANDSTILL_MS = 500;
 
+/** A thread costs tens of milliseconds to start, so a burst of brief blocking calls gets this long to take turns. */
+const BURST_MS = 150;
+
 const seenTick = new Int32Array(MAX_PROCS);
 const seenTenure = new Int32Array(MAX_PROCS);
 const seenSince = new Float64Array(MAX_PROCS);
 let lackedThread = false;
+let backlogSince: number | undefined;
 let slowQueueLength = 0;
 let slowQueueMovedAt = 0;
 
@@ -112,6 +116,18 @@ function admitSlowDetours(time: number): void {
   slowQueueMovedAt = time;
 }
 
+/** Whether enough threads have only just blocked that some will be free sooner than new ones could start. */
+function isInBurst(cores: number, time: number): boolean {
+  backlogSince = lengthOf(Root.BlockingQueue) === 0 ? undefined : (backlogSince ?? time);
+  if (backlogSince === undefined || time - backlogSince >= BURST_MS) return false;
+  let recent = 0;
+  for (let thread = FIRST_MACHINE, end = machinesEnd(); thread < end; thread++) {
+    const isBlocking = words[threadRecord(thread) + Thread.OnDetour] >= Kind.Blocker;
+    if (isBlocking && time - stallOf(thread).since < BURST_MS) recent++;
+  }
+  return recent >= 2 * cores;
+}
+
 /** @returns Whether anything still needs watching. */
 export function watch(probe: Probe, cores: number, time: number): boolean {
   store(Root.Clock, time | 0);
@@ -126,12 +142,13 @@ export function watch(probe: Probe, cores: number, time: number): boolean {
   if (isWorkWaiting) wakeIdleProcessor();
   lacksThread ||= isWorkWaiting && load(Root.Machines) - tiedUp < words[Root.Procs];
   const lacksSpare = hasDetourWork() && !wakeSpare();
+  const needsThread = (!isInBurst(cores, time) && lacksSpare) || lacksThread;
   if (mayGrow() || !hasDetourWork()) words[Root.DetoursAnywhere] = 0;
   else if (lacksSpare && load(Root.MachinesBooting) === 0) words[Root.DetoursAnywhere] = 1;
   // An M on its way to sleep looks absent for a moment, so a lack must last for two passes.
   const wanted = Math.min(Math.max(lengthOf(Root.BlockingQueue), 1), cores);
-  if ((lacksThread || lacksSpare) && lackedThread && load(Root.MachinesBooting) < wanted) requestMachine();
-  lackedThread = lacksThread || lacksSpare;
+  if (needsThread && lackedThread && load(Root.MachinesBooting) < wanted) requestMachine();
+  lackedThread = needsThread;
   const isBusy = idleness !== words[Root.Procs] || isWorkWaiting || lengthOf(Root.BlockingQueue) + slowQueueLength > 0;
   return dismissLingerers(isBusy) || isBusy;
 }

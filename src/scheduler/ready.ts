@@ -3,6 +3,7 @@ import { NO_THREAD, onMain, thisThread, words } from "../memory/arena.ts";
 import { exchange } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
 import { G, P, Root, Thread } from "../memory/layout.ts";
+import { followHabit, hasHabit } from "./detours.ts";
 import { cutExpiredSlice } from "./expiry.ts";
 import { listenerAt } from "./listeners.ts";
 import { pinnedExpired, pinnedFresh, pinnedNext } from "./own-queue.ts";
@@ -21,11 +22,19 @@ export function ready(g: number, next: boolean): void {
   if (onMain && home !== thisThread) hooks.workFromMain();
 }
 
+function readyGlobally(g: number): void {
+  if (hasHabit(g)) {
+    followHabit(g);
+    return;
+  }
+  append(Root.GlobalQueue, g);
+  if (words[Root.Idleness] === 0) cutExpiredSlice();
+}
+
 function readyMobile(g: number, next: boolean): void {
   const p = processor;
   if (p === 0) {
-    append(Root.GlobalQueue, g);
-    if (words[Root.Idleness] === 0) cutExpiredSlice();
+    readyGlobally(g);
   } else if (next) {
     if (!pinnedNext.isEmpty) pinnedFresh.push(pinnedNext.pop());
     const displaced = exchange(p + P.RunNext, g);
