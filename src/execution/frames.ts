@@ -5,9 +5,9 @@
 import { FrameField } from "../abi.ts";
 import { type Frame, Unit } from "../linker/unit.ts";
 import { allocate, blockSize, free } from "../memory/allocator.ts";
-import { thisThread, words } from "../memory/arena.ts";
+import { halves, thisThread, words } from "../memory/arena.ts";
 import { count } from "../memory/counters.ts";
-import { G, Thread } from "../memory/layout.ts";
+import { G, GHalf, Thread } from "../memory/layout.ts";
 import {
   clearSlot,
   emptySlot,
@@ -181,7 +181,7 @@ function remember(g: number, top: Frame | undefined): void {
 
 export function restore(g: number): Frame | undefined {
   const index = recentIndex(g);
-  if (words[g + G.LastThread] !== thisThread) count(Thread.Migrations, 1);
+  if (halves[2 * g + GHalf.LastThread] !== thisThread) count(Thread.Migrations, 1);
   else if (recentGoroutines[index] === g) return recentStacks[index];
   return readFrames(g);
 }

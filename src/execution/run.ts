@@ -256,7 +256,7 @@ function commit(g: number, operation: Operation, subject: unknown): boolean {
   if (running.pinned === undefined) noteDeparture(g);
   const pinned = running.pinned;
   words[g + G.Operation] = operation.id | (running.masks << MASK_SHIFT);
-  words[g + G.LastThread] = thisThread;
+  halves[2 * g + GHalf.LastThread] = thisThread;
   if (operation.commit(g, subject)) {
     if (pinned?.cancellation !== undefined) interrupt(pinned);
     return true;

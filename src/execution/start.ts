@@ -3,14 +3,15 @@ import { Use } from "../abi.ts";
 import { GoError } from "../errors.ts";
 import { holderOf } from "../linker/packages.ts";
 import { Unit } from "../linker/unit.ts";
-import { words } from "../memory/arena.ts";
-import { G, Kind } from "../memory/layout.ts";
+import { halves, words } from "../memory/arena.ts";
+import { G, GHalf, Kind } from "../memory/layout.ts";
 import { type AnyFunction, type Code, Tag } from "../values/code.ts";
 import { clearSlot, hasNoIdentity, SLOT_SIZE, takeSlot, writeSlot } from "../values/slots.ts";
 import { SnapshotBox } from "../values/snapshots.ts";
 import { callForeign } from "./foreign.ts";
 import { firstSlot, freeSlots, reserveSlots } from "./frames.ts";
 import { freeRecord, newRecord } from "./records.ts";
+import { takeSite } from "./sites.ts";
 import { twinOf } from "./twins.ts";
 
 /** How a fresh goroutine's slots are laid out. `G.Case` holds this, and above it their number. */
@@ -118,6 +119,7 @@ export function dropCall(g: number): void {
 export function newGoroutine(fn: AnyFunction, args: unknown[]): number {
   const g = newRecord(Kind.Fresh);
   words[g + G.Case] = 0;
+  halves[2 * g + GHalf.Site] = takeSite();
   try {
     writeCall(g, fn, args);
   } catch (error) {

@@ -6,6 +6,7 @@
 export const MAX_PROCS = 256;
 export const MAX_THREADS = 1024;
 export const MAX_UNITS = 2 ** 20;
+export const MAX_SITES = 2 ** 16;
 export const RING_SIZE = 256;
 
 /** Process-wide words, at fixed addresses. */
@@ -75,6 +76,11 @@ export const enum Root {
   ChannelLifeLock = 176,
   /** How many of the user's AbortSignals have crossed threads and may yet abort. Anyone, atomically. */
   LiveSignals = 177,
+  /** Guards the table of sites, and the last index in use. */
+  SiteLock = 178,
+  Sites = 179,
+  /** How many AsyncLocalStorages have crossed threads. Anyone, atomically. */
+  Storages = 180,
   /** Goroutines that start on a spare thread: those that block, and those that compute with no safepoints. */
   BlockingQueue = 192,
   SlowQueue = 208,
@@ -195,8 +201,6 @@ export const enum G {
   Operation = 7,
   /** Wakers of a select race to set this. For a ticket: whether it is queued. */
   Claim = 8,
-  /** The thread that last ran it. */
-  LastThread = 9,
   /** The select case that won. Until it starts, the shape of its arguments. */
   Case = 10,
   /** 0, or once it is cancelled, a payload with the reason or DEFAULT_REASON. Whoever holds its task, atomically. */
@@ -207,13 +211,17 @@ export const enum G {
   Code = 13,
   /** Its block of spilled frames, or of more than three arguments. */
   Frames = 14,
-  /** Two halves: see GHalf. */
+  /** This and word 9 hold two halves each: see GHalf. */
   Halves = 15,
   Size = 16,
 }
 
 /** Indexes into `halves`, from twice the record's address. */
 export const enum GHalf {
+  /** The thread that last ran it. */
+  LastThread = 18,
+  /** Where it was started. */
+  Site = 19,
   /** Whether an M has already chosen its thread and counted it there. */
   Placed = 30,
   ReportThread = 31,
@@ -308,8 +316,10 @@ export const UNIT_DIRECTORY: number = THREADS + (MAX_THREADS + 8) * Thread.Size;
 export const UNIT_HABITS: number = UNIT_DIRECTORY + MAX_UNITS;
 /** For each unit id: how many times in a row one of its goroutines was wrongly taken for a resident. Anyone. */
 export const UNIT_FALSE_ALARMS: number = UNIT_HABITS + MAX_UNITS;
+/** For each site, the payload of its text. */
+export const SITES: number = UNIT_FALSE_ALARMS + MAX_UNITS;
 /** For each batch-sized page of the arena, whether it holds G records. Whoever carves it. */
-export const GOROUTINE_PAGES: number = UNIT_FALSE_ALARMS + MAX_UNITS;
+export const GOROUTINE_PAGES: number = SITES + MAX_SITES;
 export const HEAP_START: number = 5 * 2 ** 20;
 
 export function processorAt(index: number): number {
