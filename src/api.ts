@@ -11,6 +11,7 @@ import { after as afterMs, sleep as sleepMs, gosched as yieldNow } from "./primi
 import type { Case, Cases, Chan, Go, Selected, Stats } from "./types.ts";
 
 export { GoError } from "./errors.ts";
+export { perThread } from "./execution/per-thread.ts";
 
 /** Starts `fn(...args)` as a goroutine, on copies of the arguments and of what `fn` captures. */
 export const go = spawn as unknown as Go;

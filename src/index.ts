@@ -1,3 +1,4 @@
+export type { PerThread } from "./execution/per-thread.ts";
 export {
   after,
   chan,
@@ -7,6 +8,7 @@ export {
   go,
   gosched,
   maxProcs,
+  perThread,
   select,
   shared,
   shutdown,

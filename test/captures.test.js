@@ -559,15 +559,7 @@ describe("modules", { ...limit, concurrency: 2 }, () => {
         console.log(await go(() => ready()).catch((error) => error.code), await go(async () => (await import("waiting")).ready()));
         console.log(await go(() => import("absent")).catch((error) => /absent/.test(error.message)));`,
     });
-    assert.deepEqual(lines, [
-      "2 2 -1 11",
-      "4,12,-2,import",
-      "true 3 true",
-      "true",
-      "6,import",
-      "ERR_GO_UNSUPPORTED true",
-      "true",
-    ]);
+    assert.deepEqual(lines, ["2 2 -1 11", "4,12,-2,import", "true 3 true", "true", "6,import", "true true", "true"]);
   });
 
   test("packages and project files, from CommonJS", async () => {

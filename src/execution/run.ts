@@ -321,6 +321,7 @@ function finish(g: number, value: unknown): void {
   running.g = 0;
   noteDeparture(g);
   freeSlots(g);
+  words[g + G.Code] = 0;
   words[self + Thread.Finished]++;
   // A parent that is cancelled stops waiting, so it has to be claimed.
   const recipient = words[g + G.ReportTo] < 0 ? exchange(g + G.ReportTo, 0) : words[g + G.ReportTo];

@@ -124,6 +124,7 @@ export function newGoroutine(fn: AnyFunction, args: unknown[]): number {
     writeCall(g, fn, args);
   } catch (error) {
     dropCall(g);
+    words[g + G.Code] = 0;
     freeRecord(g);
     throw error;
   }

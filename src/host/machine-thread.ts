@@ -23,6 +23,7 @@ import { collectIfAsked } from "./collection.ts";
 import { shareExitWithMain } from "./exit.ts";
 import { keepAlive } from "./keep-alive.ts";
 import { writeDirectly } from "./output.ts";
+import { waitsForModules } from "./preload.ts";
 import { rehearseSlots } from "./rehearsal.ts";
 import { retireIfClosing, retireWhenIdle } from "./retirement.ts";
 import { publishKernelId } from "./thread-probe.ts";
@@ -37,7 +38,7 @@ function schedule(): void {
   for (let g = findWork(); g !== 0; g = findWork()) {
     if (g !== TRY_AGAIN) {
       if (words[g + G.Kind] === Kind.Ticket) redeemTicket(g);
-      else run(g);
+      else if (!waitsForModules(g)) run(g);
     }
     if (g === TRY_AGAIN || running.loopMustTurn || coarseNow() !== turnedAt) {
       setImmediate(schedule);

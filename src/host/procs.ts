@@ -8,12 +8,15 @@ import { MAX_PROCS, MAX_THREADS, Root } from "../memory/layout.ts";
 import { resize } from "../scheduler/resize.ts";
 import { hooks } from "../scheduler/threads.ts";
 import { defaultProcs } from "./cpu-limit.ts";
+import { preload } from "./preload.ts";
 
 export interface Settings {
   /** How many goroutines run at once. */
   maxProcs?: number;
   /** How many threads may run goroutines, blocked ones included. */
   maxThreads?: number;
+  /** Modules to run first on every thread, main included: polyfills, instrumentation, package set-up. */
+  preload?: (string | URL)[];
   /** For each of those threads. */
   resourceLimits?: ResourceLimits;
 }
@@ -72,12 +75,13 @@ export function configure(options: Settings): void {
       "Call configure() before the first go(). To change the number of Ps later, use maxProcs(n).",
     );
   }
-  const { maxProcs: procs, maxThreads, resourceLimits, ...unknown } = options;
+  const { maxProcs: procs, maxThreads, resourceLimits, preload: modules, ...unknown } = options;
   if (Object.keys(unknown).length > 0)
-    throw badArgument("configure() knows maxProcs, maxThreads and resourceLimits", unknown);
+    throw badArgument("configure() knows maxProcs, maxThreads, preload and resourceLimits", unknown);
   if (procs !== undefined) checked("maxProcs", procs, 1, MAX_PROCS);
   if (maxThreads !== undefined)
     settings.maxThreads = checked("maxThreads", maxThreads, (procs ?? procsSetting()) + 1, MAX_THREADS);
   settings.maxProcs = procs ?? settings.maxProcs;
   settings.resourceLimits = resourceLimits ?? settings.resourceLimits;
+  if (modules !== undefined) preload(modules);
 }

@@ -1,5 +1,6 @@
 /** Giving back threads that are no longer needed. */
 import { setTimeout } from "node:timers";
+import { disposeThreadValues } from "../execution/per-thread.ts";
 import { FIRST_MACHINE, thisThread, words } from "../memory/arena.ts";
 import { compareAndSet, load } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
@@ -16,7 +17,8 @@ let timer: NodeJS.Timeout | undefined;
 
 /** Once its state has changed nobody can wake it, and with no listeners nobody has a reason to. */
 function retireFrom(state: ThreadState): void {
-  if (hasListeners() || !compareAndSet(self + Thread.State, state, ThreadState.Retired)) return;
+  if (hasListeners() || load(self + Thread.State) !== state || !disposeThreadValues()) return;
+  if (!compareAndSet(self + Thread.State, state, ThreadState.Retired)) return;
   evictArrivals(thisThread);
   wrappers.releaseAll();
   words[self + Thread.LoopBusy] = 0;

@@ -201,13 +201,14 @@ export const enum G {
   Operation = 7,
   /** Wakers of a select race to set this. For a ticket: whether it is queued. */
   Claim = 8,
+  LastThread = 9,
   /** The select case that won. Until it starts, the shape of its arguments. */
   Case = 10,
   /** 0, or once it is cancelled, a payload with the reason or DEFAULT_REASON. Whoever holds its task, atomically. */
   Cancel = 11,
   /** Who gets the result: a listener on the report thread, or minus a parked goroutine, or nobody. */
   ReportTo = 12,
-  /** The unit that it started in. */
+  /** The unit that it started in. 0 once it has ended. */
   Code = 13,
   /** Its block of spilled frames, or of more than three arguments. */
   Frames = 14,
