@@ -1,23 +1,29 @@
 /**
- * Power-of-two blocks. Each thread keeps up to two batches of free small blocks per size, so most calls touch
- * no shared word. Any thread may free any block. Blocks are not zeroed. Small ones are aligned to their size.
+ * Small blocks are powers of two, cut from a page at a time: a batch. Each thread keeps up to two batches of free
+ * blocks per size, so most calls touch no shared word. Larger blocks are runs of pages. Any thread may free any block.
+ * Blocks are not zeroed. They are aligned to their size, or to a page.
  *
  * A free block's first word links it within its batch; the second word of a batch's first block links batches.
  */
 import { GoError } from "../errors.ts";
 import { arena, words } from "./arena.ts";
 import { self } from "./counters.ts";
-import { G, GOROUTINE_PAGES, HEAP_START, Pool, Root, Thread, Wait } from "./layout.ts";
+import { G, HEAP_START, Pool, Root, Thread, Wait } from "./layout.ts";
 import { lock, unlock } from "./lock.ts";
-import { notePressure } from "./pressure.ts";
+import { entryOf, extendHeap, freeRun, heapTop, PAGE, PAGE_BITS, takeRun } from "./pages.ts";
+import { notePressure, noteRelief, pressureHooks } from "./pressure.ts";
 
-const BATCH_CLASS = 11;
+const MAX_SMALL = PAGE / 2;
 export const MAX_BLOCK_WORDS = 2 ** 28;
 
 const ORDINARY_LIMIT = words.length - (words.length >> 4);
 let limit = ORDINARY_LIMIT;
 
 const CLASSES = 32;
+const FIRST_SIZE_CLASS = 2;
+/** Before the heap grows past a multiple of this, free small blocks are merged into pages. */
+const MERGE_STEP = 2 ** 24;
+const RUNS_TRIED = 8;
 
 function cacheRow(row: number): Int32Array {
   return new Int32Array(arena, 4 * (self + Thread.FreeBlocks + row * CLASSES), CLASSES);
@@ -29,7 +35,7 @@ const spare = cacheRow(2);
 
 /** The two classes that are too small to use stand for the pools. */
 const SIZES = Int32Array.from(current, (_, sizeClass) => [G.Size, Wait.Size][sizeClass] ?? 1 << sizeClass);
-const BATCH_LENGTHS = SIZES.map((size) => Math.max((1 << BATCH_CLASS) / size, 1));
+const BATCH_LENGTHS = SIZES.map((size) => PAGE / size);
 
 function classOf(size: number): number {
   return 32 - Math.clz32((size - 1) | 3);
@@ -37,12 +43,26 @@ function classOf(size: number): number {
 
 /** How many words a request for `size` really gets. */
 export function blockSize(size: number): number {
-  return 1 << classOf(size);
+  return size > MAX_SMALL ? (size + PAGE - 1) & -PAGE : 1 << classOf(size);
 }
 
 /** `size` is at most MAX_BLOCK_WORDS. Never call this under a channel's lock: it can throw. */
 export function allocate(size: number): number {
-  return allocateIn(classOf(size));
+  return size > MAX_SMALL ? takePages(blockSize(size)) : allocateIn(classOf(size));
+}
+
+/** For a caller that holds no lock. Before it refuses, it has every thread let go of the handles that it dropped. */
+export function allocateOrCollect(size: number): number {
+  return size <= MAX_SMALL && current[classOf(size)] !== 0 ? allocateIn(classOf(size)) : allocateTwice(size);
+}
+
+function allocateTwice(size: number): number {
+  try {
+    return allocate(size);
+  } catch {
+    pressureHooks.collectEverywhere();
+    return allocate(size);
+  }
 }
 
 export function allocateIn(sizeClass: Pool | number): number {
@@ -54,8 +74,8 @@ export function allocateIn(sizeClass: Pool | number): number {
 
 /** Every G record there has been, free ones too. */
 export function* goroutineRecords(): Generator<number> {
-  for (let page = HEAP_START; page < HEAP_START + words[Root.HeapTop]; page += 1 << BATCH_CLASS) {
-    if (words[GOROUTINE_PAGES + (page >> BATCH_CLASS)] === 0) continue;
+  for (let page = HEAP_START; page < heapTop(); page += PAGE) {
+    if (words[entryOf(page)] !== 1) continue;
     for (let i = 0; i < BATCH_LENGTHS[Pool.Goroutines]; i++) yield page + i * G.Size;
   }
 }
@@ -69,11 +89,12 @@ export function allocateFromReserve(size: number): number {
 }
 
 export function free(block: number, size: number): void {
-  freeIn(block, classOf(size));
+  if (size > MAX_SMALL) returnPages(block, blockSize(size));
+  else freeIn(block, classOf(size));
 }
 
 export function freeIn(block: number, sizeClass: Pool | number): void {
-  if (sizeClass >= BATCH_CLASS || currentLength[sizeClass] === BATCH_LENGTHS[sizeClass]) {
+  if (currentLength[sizeClass] === BATCH_LENGTHS[sizeClass]) {
     freeSlowly(block, sizeClass);
     return;
   }
@@ -84,11 +105,10 @@ export function freeIn(block: number, sizeClass: Pool | number): void {
 
 function freeSlowly(block: number, sizeClass: number): void {
   words[block] = 0;
-  if (sizeClass >= BATCH_CLASS) {
-    returnBatch(block, sizeClass);
-    return;
+  if (spare[sizeClass] !== 0) {
+    returnBatch(spare[sizeClass], sizeClass);
+    noteRelief(4 * PAGE);
   }
-  if (spare[sizeClass] !== 0) returnBatch(spare[sizeClass], sizeClass);
   spare[sizeClass] = current[sizeClass];
   current[sizeClass] = block;
   currentLength[sizeClass] = 1;
@@ -114,28 +134,82 @@ function takeBatch(sizeClass: number): number {
   const batch = words[Root.FreeLists + sizeClass];
   if (batch !== 0) words[Root.FreeLists + sizeClass] = words[batch + 1];
   unlock(Root.HeapLock);
+  if (batch !== 0) notePressure(4 * PAGE);
   return batch;
 }
 
 function carveBatch(sizeClass: number): number {
   const size = SIZES[sizeClass];
-  const total = size * BATCH_LENGTHS[sizeClass];
+  const batch = takePages(PAGE);
+  if (sizeClass === Pool.Goroutines) words[entryOf(batch)] = 1;
+  const last = batch + PAGE - size;
+  for (let block = batch; block < last; block += size) words[block] = block + size;
+  words[last] = 0;
+  return batch;
+}
+
+function takePages(size: number): number {
   lock(Root.HeapLock);
-  const batch = HEAP_START + words[Root.HeapTop];
-  const fits = batch + total <= limit;
-  if (fits) words[Root.HeapTop] += total;
+  const nextStep = (heapTop() + MERGE_STEP - 1) & -MERGE_STEP;
+  let run = takeRun(size, RUNS_TRIED) || extendHeap(size, Math.min(nextStep, limit));
   unlock(Root.HeapLock);
-  notePressure(total * 4);
-  if (!fits) {
+  if (run === 0) {
+    for (let sizeClass = FIRST_SIZE_CLASS; sizeClass < PAGE_BITS; sizeClass++) mergeIntoPages(sizeClass);
+    lock(Root.HeapLock);
+    run = takeRun(size, Number.POSITIVE_INFINITY) || extendHeap(size, limit);
+    unlock(Root.HeapLock);
+  }
+  if (run === 0) {
     throw new GoError(
       "ERR_GO_LIMIT",
       `The ${limit / 2 ** 18} MiB of memory for goroutines, channels and messages in flight are used up. ` +
         "Start fewer goroutines at once, use smaller channel buffers, or keep large data in shared() arrays.",
     );
   }
-  if (sizeClass === Pool.Goroutines) words[GOROUTINE_PAGES + (batch >> BATCH_CLASS)] = 1;
-  const last = batch + total - size;
-  for (let block = batch; block < last; block += size) words[block] = block + size;
-  words[last] = 0;
-  return batch;
+  notePressure(4 * size);
+  return run;
+}
+
+function returnPages(run: number, size: number): void {
+  lock(Root.HeapLock);
+  freeRun(run, size);
+  unlock(Root.HeapLock);
+  noteRelief(4 * size);
+}
+
+/** `visit` may overwrite the block. */
+function forEachBlock(firstBatch: number, visit: (block: number) => void): void {
+  for (let batch = firstBatch, nextBatch = 0; batch !== 0; batch = nextBatch) {
+    nextBatch = words[batch + 1];
+    for (let block = batch, next = 0; block !== 0; block = next) {
+      next = words[block];
+      visit(block);
+    }
+  }
+}
+
+/** Frees each page whose blocks are all in the shared list. Those are whole batches, so the rest are too. */
+function mergeIntoPages(sizeClass: number): void {
+  lock(Root.HeapLock);
+  const batches = words[Root.FreeLists + sizeClass];
+  words[Root.FreeLists + sizeClass] = 0;
+  unlock(Root.HeapLock);
+  if (batches === 0) return;
+  const freeBlocks = new Uint16Array(heapTop() >> PAGE_BITS);
+  forEachBlock(batches, (block) => freeBlocks[block >> PAGE_BITS]++);
+  let batch = 0;
+  let length = 0;
+  forEachBlock(batches, (block) => {
+    if (freeBlocks[block >> PAGE_BITS] === BATCH_LENGTHS[sizeClass]) return;
+    words[block] = batch;
+    batch = block;
+    if (++length % BATCH_LENGTHS[sizeClass] !== 0) return;
+    returnBatch(batch, sizeClass);
+    batch = 0;
+  });
+  lock(Root.HeapLock);
+  for (let page = 0; page < freeBlocks.length; page++) {
+    if (freeBlocks[page] === BATCH_LENGTHS[sizeClass]) freeRun(page << PAGE_BITS, PAGE);
+  }
+  unlock(Root.HeapLock);
 }

@@ -1,12 +1,42 @@
-/** V8 does not see shared memory, so its growth has to ask for the collections that release handles. */
-import { add, exchange } from "./atomics.ts";
+/**
+ * V8 does not see shared memory, so its growth has to ask for the collections that release handles. Memory that the
+ * program itself gives back offsets growth, so that messages passing through never cause one.
+ */
+import { words } from "./arena.ts";
+import { add, store } from "./atomics.ts";
 import { Root } from "./layout.ts";
 
 const KIB_PER_COLLECTION = 128 * 1024;
+const MAX_CREDIT_KIB = 256 * 1024;
+
+export const pressureHooks = {
+  /** The epoch has advanced. This may be called under any lock. */
+  announce(): void {},
+  /** Collects on every thread, and waits for that. */
+  collectEverywhere(): void {},
+};
+
+let isCollecting = false;
+
+export function askForCollection(): void {
+  store(Root.Pressure, 0);
+  add(Root.CollectionEpoch, 1);
+  pressureHooks.announce();
+}
 
 export function notePressure(bytes: number): void {
   const kib = Math.ceil(bytes / 1024);
-  if (add(Root.Pressure, kib) + kib < KIB_PER_COLLECTION) return;
-  exchange(Root.Pressure, 0);
-  add(Root.CollectionEpoch, 1);
+  if (add(Root.Pressure, kib) + kib >= KIB_PER_COLLECTION) askForCollection();
+}
+
+export function noteRelief(bytes: number): void {
+  const kib = Math.min(Math.ceil(bytes / 1024), words[Root.Pressure] + MAX_CREDIT_KIB);
+  if (kib > 0 && !isCollecting) add(Root.Pressure, -kib);
+}
+
+/** What a collection frees earns no credit, or each would come later than the one before. */
+export function freeAsGarbage(action: () => void): void {
+  isCollecting = true;
+  action();
+  isCollecting = false;
 }

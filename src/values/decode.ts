@@ -262,9 +262,18 @@ export class Decoder {
 
 /** Taken while it is in use, since loading a package can receive a message too. */
 let spare: Decoder | undefined;
+/** For values that need no bookkeeping, and run no code of the program's. */
+const direct = new Reader();
 
 /** The payload is left as it is. */
 export function decode(payload: number): unknown {
+  direct.start(payload);
+  const kind: Wire = direct.word();
+  if (kind === Wire.FlatRecord) return readShape(direct, direct.word()).make(direct);
+  return kind <= Wire.String ? direct.primitive(kind) : decodeGraph(payload);
+}
+
+function decodeGraph(payload: number): unknown {
   const decoder = spare?.restart(payload) ?? new Decoder(payload);
   spare = undefined;
   const value = decoder.run();

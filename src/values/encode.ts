@@ -37,7 +37,18 @@ import { type Shape, shapeOf, writeKeys, writeShape } from "./shapes.ts";
 import { addressOfBuffer } from "./shared-buffers.ts";
 import { nameOfSymbol } from "./symbols.ts";
 import { Visited } from "./visited.ts";
-import { BASES, Integrity, Keys, Wire, Writer } from "./wire.ts";
+import {
+  BASES,
+  HEADER,
+  Integrity,
+  Keys,
+  newPayload,
+  putSmall,
+  SHORT_STRING,
+  sizeOfSmall,
+  Wire,
+  Writer,
+} from "./wire.ts";
 
 /** A publication that holds an object, and the object's index there. */
 export type Place = [Handle, number];
@@ -84,6 +95,12 @@ function isSimple(value: unknown): boolean {
   return typeof value === "object"
     ? value === null
     : typeof value !== "function" && typeof value !== "symbol" && typeof value !== "bigint";
+}
+
+/** For a plain object. @returns Nothing if there is more to it than the values of a few keys. */
+function shapeOfRecord(value: object): Shape | undefined {
+  const keys = Object.keys(value);
+  return hasOnly(value, keys) ? shapeOf(keys) : undefined;
 }
 
 /** A closure is made from its captures, so both sides recurse through a chain of them, on a stack of limited size. */
@@ -139,10 +156,11 @@ class Encoder {
   }
 
   /** @returns 0 if it must be tried again, with `lessons`. */
-  run(root: unknown): number {
+  run(root: unknown, shape: Shape | undefined, fields: unknown[] | undefined): number {
     const { visited } = this;
     this.message = ++messages;
-    this.value(root);
+    if (shape === undefined) this.value(root);
+    else this.record(root as object, shape, fields as unknown[]);
     for (let index = 0; index < visited.count; index++) {
       const kind = visited.kinds[index];
       if (kind >= Wire.Record || this.trailers !== undefined) this.complete(index, kind);
@@ -255,14 +273,12 @@ class Encoder {
 
   /** The path of nearly every object in a message. */
   private plainObject(value: object): void {
-    const keys = Object.keys(value);
-    const shape = this.refusesAccessors ? undefined : shapeOf(keys);
-    const fields = shape !== undefined && hasOnly(value, keys) ? Object.values(value) : undefined;
-    // A getter can delete a key.
-    if (fields === undefined || fields.length !== keys.length) {
-      this.beginRecord(Wire.Object, value);
-      return;
-    }
+    const shape = this.refusesAccessors ? undefined : shapeOfRecord(value);
+    if (shape === undefined) this.beginRecord(Wire.Object, value);
+    else this.record(value, shape, shape.valuesOf(value));
+  }
+
+  private record(value: object, shape: Shape, fields: unknown[]): void {
     let isFlat = true;
     for (let i = 0; i < fields.length; i++) {
       if (isSimple(fields[i])) continue;
@@ -270,7 +286,7 @@ class Encoder {
       isFlat = false;
     }
     this.begin(isFlat ? Wire.FlatRecord : Wire.Record, value, isFlat ? undefined : fields);
-    this.shape(shape as Shape);
+    this.shape(shape);
     const { out } = this;
     for (let i = 0; i < fields.length; i++) if (!out.primitive(fields[i])) out.word(Wire.Null);
   }
@@ -576,10 +592,10 @@ function learnFrom(refusal: Refusal, encoder: Encoder, subject: Subject): void {
   omitted.set(error, [...known, key]);
 }
 
-function attempt(encoder: Encoder, value: unknown, subject: Subject): number {
+function attempt(encoder: Encoder, value: unknown, subject: Subject, shape?: Shape, fields?: unknown[]): number {
   encoder.out.start();
   try {
-    const payload = encoder.run(value);
+    const payload = encoder.run(value, shape, fields);
     if (payload === 0) encoder.out.abandon();
     return payload;
   } catch (thrown) {
@@ -593,15 +609,36 @@ function attempt(encoder: Encoder, value: unknown, subject: Subject): number {
 /** Taken while it is in use, since a getter can send a message too. One that threw is not put back. */
 let spare: Encoder | undefined;
 
+/** Most messages are one short string or one record of small values, which need no walk. */
+function encodeMessage(value: unknown, subject: Subject): number {
+  if (typeof value === "string" && value.length <= SHORT_STRING) {
+    const payload = newPayload(sizeOfSmall(value));
+    putSmall(payload + HEADER, value);
+    return payload;
+  }
+  const isPlain =
+    typeof value === "object" && value !== null && !isProxy(value) && Object.getPrototypeOf(value) === Object.prototype;
+  const shape = isPlain ? shapeOfRecord(value) : undefined;
+  // An empty object may be a constant.
+  if (shape === undefined || shape.keys.length === 0) return walk(value, subject);
+  const packed = shape.pack(value as object);
+  return typeof packed === "number" ? packed : walk(value, subject, undefined, shape, packed);
+}
+
 /** @returns A payload, which the caller owns. */
 export function encode(value: unknown, subject: Subject, publishing?: Publishing): number {
+  return publishing === undefined ? encodeMessage(value, subject) : walk(value, subject, publishing);
+}
+
+/** `shape` and `fields` are those of `value`, if it is a record that has been read already. */
+function walk(value: unknown, subject: Subject, publishing?: Publishing, shape?: Shape, fields?: unknown[]): number {
   const encoder = spare ?? new Encoder();
   spare = undefined;
   let payload = 0;
   for (let lessons: Lessons | undefined; payload === 0; encoder.reset()) {
     encoder.publishing = publishing;
     encoder.lessons = lessons;
-    payload = attempt(encoder, value, subject);
+    payload = attempt(encoder, value, subject, shape, fields);
     lessons = encoder.lessons;
     if (publishing) publishing.objects = encoder.visited.list();
   }

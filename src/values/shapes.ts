@@ -1,11 +1,22 @@
 /**
  * The keys of an object, in order. Messages repeat them, so each thread remembers how recent lists look on the wire,
- * and compiles an object literal for those that it receives often. Every payload still spells its keys out once, so
+ * and compiles code for those that it sends or receives often. Every payload still spells its keys out once, so
  * threads need not agree on anything, and a shape can be forgotten at any time.
  */
 import { compileFunction } from "node:vm";
 import { words } from "../memory/arena.ts";
-import { type Reader, SHORT_STRING, type Writer } from "./wire.ts";
+import {
+  HEADER,
+  NOT_SMALL,
+  newPayload,
+  putNumber,
+  putSmall,
+  type Reader,
+  SHORT_STRING,
+  sizeOfSmall,
+  Wire,
+  type Writer,
+} from "./wire.ts";
 
 /** An object with more keys, or longer ones, is a dictionary. */
 const MAX_KEYS = 64;
@@ -14,6 +25,7 @@ const BUCKET_SIZE = 4;
 /** Compiling costs about as much as this many objects made key by key. */
 const USES_BEFORE_COMPILING = 200;
 
+type Packer = (record: object) => number | unknown[];
 type Maker = (input: Reader) => object;
 
 export function define(target: object, key: PropertyKey, value: unknown, enumerable: boolean): void {
@@ -26,11 +38,29 @@ export function addField(target: object, key: string, value: unknown): void {
   else (target as Record<string, unknown>)[key] = value;
 }
 
-function compile(keys: string[]): Maker {
+function compileMaker(keys: string[]): Maker {
   // In a literal, only a computed `__proto__` is a property.
   const names = keys.map((key) => (key === "__proto__" ? '["__proto__"]' : JSON.stringify(key)));
   const fields = names.map((name) => `${name}: input.primitive(input.word())`);
   return compileFunction(`return { ${fields.join(", ")} };`, ["input"]) as Maker;
+}
+
+/** Each field gets its own test for a number, so that V8 learns which are, and leaves them unboxed. */
+function compilePacker({ keys, bucket }: Shape, spelling: number[]): Packer {
+  const start = [Wire.FlatRecord, bucket, ...spelling];
+  const names = keys.map((_, index) => `field${index}`);
+  const source = `return function pack(record) {
+    ${keys.map((key, index) => `const ${names[index]} = record[${JSON.stringify(key)}];`).join("\n")}
+    const size = ${start.length} + ${names.map((name) => `sizeOfSmall(${name})`).join(" + ")};
+    if (size > ${NOT_SMALL}) return [${names.join(", ")}];
+    const payload = newPayload(size);
+    ${start.map((word, index) => `words[payload + ${HEADER + index}] = ${word};`).join("\n")}
+    let at = payload + ${HEADER + start.length};
+    ${names.map((name) => `at = typeof ${name} === "number" ? putNumber(at, ${name}) : putSmall(at, ${name});`).join("\n")}
+    return payload;
+  };`;
+  const scope = { words, sizeOfSmall, newPayload, putNumber, putSmall };
+  return compileFunction(`const { ${Object.keys(scope)} } = scope; ${source}`, ["scope"])(scope);
 }
 
 export class Shape {
@@ -41,12 +71,27 @@ export class Shape {
   /** The last message that this thread wrote it to, and its number among the shapes of that message. */
   message = 0;
   number = 0;
-  private uses = 0;
+  private sent = 0;
+  private received = 0;
+  private packer: Packer | undefined = undefined;
   private maker: Maker | undefined = undefined;
 
   constructor(keys: string[], bucket: number) {
     this.keys = keys;
     this.bucket = bucket;
+  }
+
+  /** Reads each field once. @returns A payload of the record if they are all small, or else their values. */
+  pack(record: object): number | unknown[] {
+    if (this.packer !== undefined) return this.packer(record);
+    if (++this.sent >= USES_BEFORE_COMPILING && this.spelling) this.packer = compilePacker(this, this.spelling);
+    return this.valuesOf(record);
+  }
+
+  valuesOf(record: object): unknown[] {
+    const values = Object.values(record);
+    // A getter can delete a key.
+    return values.length === this.keys.length ? values : this.keys.map((key) => Reflect.get(record, key));
   }
 
   /** Reads one primitive for each key. */
@@ -55,7 +100,7 @@ export class Shape {
   }
 
   private makeSlowly(input: Reader): object {
-    if (++this.uses === USES_BEFORE_COMPILING) this.maker = compile(this.keys);
+    if (++this.received === USES_BEFORE_COMPILING) this.maker = compileMaker(this.keys);
     const record = {};
     for (const key of this.keys) addField(record, key, input.primitive(input.word()));
     return record;

@@ -5,7 +5,7 @@
  * follow later, in the order of the shells. So depth needs no stack, and cycles need no fixing up.
  */
 import { GoError } from "../errors.ts";
-import { allocate, blockSize, free, MAX_BLOCK_WORDS } from "../memory/allocator.ts";
+import { allocateOrCollect, blockSize, free, MAX_BLOCK_WORDS } from "../memory/allocator.ts";
 import { arena, floats, halves, words } from "../memory/arena.ts";
 import { count } from "../memory/counters.ts";
 import { Thread } from "../memory/layout.ts";
@@ -79,7 +79,7 @@ export const enum Integrity {
 const CAPACITY = 0;
 /** The offset of the list of what the payload owns: handles, and negated, other payloads. */
 const OWNED = 1;
-const HEADER = 2;
+export const HEADER = 2;
 /** Up to this length, a loop is quicker than a call into Node. */
 export const SHORT_STRING = 32;
 const BEYOND_LATIN1 = /[^\0-\xff]/;
@@ -108,6 +108,58 @@ export function isInteger(value: number): boolean {
   return (value | 0) === value && (value !== 0 || 1 / value > 0);
 }
 
+/** More than any small payload holds. */
+export const NOT_SMALL: number = 2 ** 20;
+
+/** @returns The most words that `putSmall` needs for a value, or NOT_SMALL if it does not take it. */
+export function sizeOfSmall(value: unknown): number {
+  if (typeof value === "number") return 3;
+  if (typeof value === "string") return value.length <= SHORT_STRING ? (value.length + 5) >> 1 : NOT_SMALL;
+  return typeof value === "boolean" || value === undefined || value === null ? 1 : NOT_SMALL;
+}
+
+/** These write at an address, and return the one after. */
+export function putSmall(at: number, value: unknown): number {
+  if (typeof value === "number") return putNumber(at, value);
+  if (typeof value === "string") {
+    words[at] = Wire.String;
+    return putShortString(at + 1, value);
+  }
+  words[at] = value === true ? Wire.True : value === false ? Wire.False : value === null ? Wire.Null : Wire.Undefined;
+  return at + 1;
+}
+
+export function putNumber(at: number, value: number): number {
+  if (isInteger(value)) {
+    words[at] = Wire.Integer;
+    words[at + 1] = value;
+    return at + 2;
+  }
+  floatScratch[0] = value;
+  words[at] = Wire.Float;
+  words[at + 1] = floatWords[0];
+  words[at + 2] = floatWords[1];
+  return at + 3;
+}
+
+function putShortString(at: number, value: string): number {
+  const { length } = value;
+  words[at] = length;
+  let next = at + 1;
+  for (let i = 1; i < length; i += 2) words[next++] = value.charCodeAt(i - 1) | (value.charCodeAt(i) << 16);
+  if (length & 1) words[next++] = value.charCodeAt(length - 1);
+  return next;
+}
+
+/** A payload that owns nothing, for `size` words that the caller writes after its header. */
+export function newPayload(size: number): number {
+  const block = allocateOrCollect(HEADER + size);
+  words[block + CAPACITY] = HEADER + size;
+  words[block + OWNED] = 0;
+  count(Thread.BytesCopied, 4 * size);
+  return block;
+}
+
 export class Writer {
   private block = 0;
   /** The next word to write. */
@@ -118,7 +170,7 @@ export class Writer {
 
   start(): void {
     const capacity = blockSize(Math.min(this.lastLength, MAX_FIRST_CAPACITY));
-    this.block = allocate(capacity);
+    this.block = allocateOrCollect(capacity);
     this.at = this.block + HEADER;
     this.end = this.block + capacity;
     this.owned = undefined;
@@ -142,7 +194,7 @@ export class Writer {
     }
     // What follows one large part is usually small.
     const capacity = blockSize(Math.min(Math.max(2 * length, length + size + (size >> 6)), MAX_BLOCK_WORDS));
-    const block = allocate(capacity);
+    const block = allocateOrCollect(capacity);
     words.copyWithin(block, this.block, this.at);
     free(this.block, this.end - this.block);
     this.block = block;
@@ -167,15 +219,8 @@ export class Writer {
 
   /** UTF-16 code units, which keep lone surrogates; or Latin-1, flagged by a negative length. */
   string(value: string): void {
-    const length = value.length;
-    if (length > SHORT_STRING) {
-      this.longString(value);
-      return;
-    }
-    const address = this.reserve(1 + ((length + 1) >> 1));
-    words[address] = length;
-    for (let i = 0; i < length; i += 2)
-      words[address + 1 + (i >> 1)] = value.charCodeAt(i) | (i + 1 < length ? value.charCodeAt(i + 1) << 16 : 0);
+    if (value.length > SHORT_STRING) this.longString(value);
+    else putShortString(this.reserve((value.length + 3) >> 1), value);
   }
 
   private longString(value: string): void {
@@ -188,20 +233,15 @@ export class Writer {
 
   /** @returns False, having written nothing, for an object, a function, a symbol or a BigInt. */
   primitive(value: unknown): boolean {
-    if (typeof value === "number") {
-      if (isInteger(value)) {
-        this.pair(Wire.Integer, value);
-      } else {
-        this.word(Wire.Float);
-        this.float(value);
-      }
+    const size = sizeOfSmall(value);
+    if (size !== NOT_SMALL) {
+      this.at = putSmall(this.reserve(size), value);
     } else if (typeof value === "string") {
       this.word(Wire.String);
-      this.string(value);
-    } else if (typeof value === "boolean") this.word(value ? Wire.True : Wire.False);
-    else if (value === undefined) this.word(Wire.Undefined);
-    else if (value === null) this.word(Wire.Null);
-    else return false;
+      this.longString(value);
+    } else {
+      return false;
+    }
     return true;
   }
 
@@ -219,7 +259,7 @@ export class Writer {
 
   /** V8 copies to shared memory byte by byte unless both sides are aligned alike, so the copy starts as far in. */
   bytes(value: Uint8Array): void {
-    const lead = value.length < 1024 ? 0 : (value.byteOffset - 4 * (this.at & 1)) & 7;
+    const lead = value.length < 64 ? 0 : (value.byteOffset - 4 * (this.at & 1)) & 7;
     this.pair(value.length, lead);
     const address = this.reserve(Math.ceil((lead + value.length) / 4));
     windowAt(address).set(value, offsetInWindow(address) + lead);

@@ -6,6 +6,8 @@
  * lives on keeps the others' memory in use, so cohorts are broken up whenever memory is short.
  */
 
+import { freeAsGarbage } from "../memory/pressure.ts";
+
 const COHORT_SIZE = 32;
 /** Records of one size are allocated side by side, so pages beat a hash table. */
 const PAGE_BITS = 11;
@@ -28,9 +30,8 @@ type Page = (WeakRef<object> | undefined)[];
 export class Wrappers {
   private readonly pages = new Map<number, Page>();
   private readonly finalizer: FinalizationRegistry<number[]>;
-  /** By their addresses, which is all that the finalizer gets. */
-  private readonly cohorts = new Map<number[], WeakRef<Cohort>>();
-  private readonly watched = new Set<number[]>();
+  /** Cohorts and lone wrappers, by their addresses, which is all that the finalizer gets. */
+  private readonly watched = new Map<number[], WeakRef<object>>();
   private readonly onCollected: (address: number) => void;
   private filling: Cohort | undefined;
   /** A WeakRef is slow to read, so recent wrappers are also held strongly. */
@@ -39,13 +40,16 @@ export class Wrappers {
 
   constructor(onCollected: (address: number) => void) {
     this.onCollected = onCollected;
-    this.finalizer = new FinalizationRegistry((addresses) => {
-      this.cohorts.delete(addresses);
-      this.watched.delete(addresses);
-      for (const address of addresses) {
+    this.finalizer = new FinalizationRegistry((addresses) => this.letGo(addresses));
+  }
+
+  private letGo(addresses: number[]): void {
+    this.watched.delete(addresses);
+    freeAsGarbage(() => {
+      for (const address of addresses.splice(0)) {
         // A newer wrapper may have taken the entry.
         if (this.entry(address)?.deref() === undefined) this.setEntry(address, undefined);
-        onCollected(address);
+        this.onCollected(address);
       }
     });
   }
@@ -68,26 +72,26 @@ export class Wrappers {
     this.cached[cacheIndex(address)] = wrapper;
   }
 
-  private watch(holder: object, addresses: number[]): void {
-    this.watched.add(addresses);
+  private watch(holder: object, reference: WeakRef<object>, addresses: number[]): void {
+    this.watched.set(addresses, reference);
     this.finalizer.register(holder, addresses);
   }
 
   /** For a thread that is about to exit, when no finalizer runs. */
   releaseAll(): void {
-    for (const addresses of this.watched) addresses.splice(0).forEach(this.onCollected);
+    for (const addresses of this.watched.keys()) addresses.splice(0).forEach(this.onCollected);
   }
 
   addAlone(address: number, wrapper: object): void {
-    this.setEntry(address, new WeakRef(wrapper));
-    this.watch(wrapper, [address]);
+    const reference = new WeakRef(wrapper);
+    this.setEntry(address, reference);
+    this.watch(wrapper, reference, [address]);
   }
 
   addToCohort(address: number, member: Member): void {
     if (this.filling === undefined || this.filling.members.length === COHORT_SIZE) {
       this.filling = new Cohort();
-      this.cohorts.set(this.filling.addresses, this.filling.reference);
-      this.watch(this.filling, this.filling.addresses);
+      this.watch(this.filling, this.filling.reference, this.filling.addresses);
     }
     member.cohort = this.filling;
     this.filling.members.push(member);
@@ -115,19 +119,24 @@ export class Wrappers {
     this.cached.fill(undefined);
   }
 
-  /** For just after a collection: the cohorts that are left have a member that lives long. */
-  breakUpCohorts(): void {
-    this.filling = undefined;
-    for (const reference of this.cohorts.values()) {
-      const cohort = reference.deref();
-      if (cohort === undefined) continue;
-      this.cohorts.delete(cohort.addresses);
-      const addresses = cohort.addresses.splice(0);
-      for (const [index, member] of cohort.members.splice(0).entries()) {
-        member.cohort = undefined;
-        this.addAlone(addresses[index], member);
-      }
+  /** For just after a collection, since finalizers wait for the event loop. */
+  sweep(): void {
+    for (const [addresses, reference] of this.watched) {
+      const holder = reference.deref();
+      if (holder === undefined) this.letGo(addresses);
+      else if (holder instanceof Cohort) this.breakUp(holder);
     }
+  }
+
+  /** It has a member that lives long. */
+  private breakUp(cohort: Cohort): void {
+    this.watched.delete(cohort.addresses);
+    const addresses = cohort.addresses.splice(0);
+    for (const [index, member] of cohort.members.splice(0).entries()) {
+      member.cohort = undefined;
+      this.addAlone(addresses[index], member);
+    }
+    if (this.filling === cohort) this.filling = undefined;
   }
 }
 
