@@ -1,12 +1,13 @@
 /** Rebuilds a value from a payload. The mirror of `encode.ts`. */
 import { types } from "node:util";
+import { words } from "../memory/arena.ts";
 import { readBuffer, readExcerpt, readView } from "./binary.ts";
 import { BUILT_INS } from "./built-ins.ts";
 import { type AnyFunction, type Code, linker, PackageExport, Tag } from "./code.ts";
 import { prototypeOf } from "./encode.ts";
 import { wrapperOf } from "./handles.ts";
 import { privateLayoutFor, privateLayoutOf } from "./private-state.ts";
-import { addField, define, readKeys, readShape, type Shape } from "./shapes.ts";
+import { addField, define, readFlatRecord, readKeys, readShape, type Shape } from "./shapes.ts";
 import { captureLabel, markReadOnly, SnapshotBox } from "./snapshots.ts";
 import { symbolNamed } from "./symbols.ts";
 import { BASES, Integrity, Keys, Reader, Wire } from "./wire.ts";
@@ -268,9 +269,9 @@ const direct = new Reader();
 /** The payload is left as it is. */
 export function decode(payload: number): unknown {
   direct.start(payload);
-  const kind: Wire = direct.word();
-  if (kind === Wire.FlatRecord) return readShape(direct, direct.word()).make(direct);
-  return kind <= Wire.String ? direct.primitive(kind) : decodeGraph(payload);
+  const kind: Wire = words[direct.at];
+  if (kind === Wire.FlatRecord) return readFlatRecord(direct);
+  return kind <= Wire.String ? direct.primitive(direct.word()) : decodeGraph(payload);
 }
 
 function decodeGraph(payload: number): unknown {

@@ -90,7 +90,7 @@ export function instanceRefusal(value: object, base: object): Refusal | undefine
     const info = type && Tag.codeOf(type)?.info;
     if (info !== undefined) continue;
     if (Symbol.toStringTag in value && "then" in value)
-      return new Refusal(value, "a promise or a Task", "Await it first, or send its result on a channel.");
+      return new Refusal(value, "a promise", "Await it first, or pass the Task that go() returned.");
     if (type === undefined) {
       return new Refusal(
         value,

@@ -3,20 +3,9 @@
  * and compiles code for those that it sends or receives often. Every payload still spells its keys out once, so
  * threads need not agree on anything, and a shape can be forgotten at any time.
  */
-import { compileFunction } from "node:vm";
 import { words } from "../memory/arena.ts";
-import {
-  HEADER,
-  NOT_SMALL,
-  newPayload,
-  putNumber,
-  putSmall,
-  type Reader,
-  SHORT_STRING,
-  sizeOfSmall,
-  Wire,
-  type Writer,
-} from "./wire.ts";
+import { compileMaker, compilePacker, compileUnpacker, type Maker, type Packer, type Unpacker } from "./shape-code.ts";
+import { type Reader, SHORT_STRING, Wire, type Writer } from "./wire.ts";
 
 /** An object with more keys, or longer ones, is a dictionary. */
 const MAX_KEYS = 64;
@@ -24,9 +13,6 @@ const BUCKETS = 1024;
 const BUCKET_SIZE = 4;
 /** Compiling costs about as much as this many objects made key by key. */
 const USES_BEFORE_COMPILING = 200;
-
-type Packer = (record: object) => number | unknown[];
-type Maker = (input: Reader) => object;
 
 export function define(target: object, key: PropertyKey, value: unknown, enumerable: boolean): void {
   Object.defineProperty(target, key, { value, enumerable, writable: true, configurable: true });
@@ -36,31 +22,6 @@ export function define(target: object, key: PropertyKey, value: unknown, enumera
 export function addField(target: object, key: string, value: unknown): void {
   if (key in target) define(target, key, value, true);
   else (target as Record<string, unknown>)[key] = value;
-}
-
-function compileMaker(keys: string[]): Maker {
-  // In a literal, only a computed `__proto__` is a property.
-  const names = keys.map((key) => (key === "__proto__" ? '["__proto__"]' : JSON.stringify(key)));
-  const fields = names.map((name) => `${name}: input.primitive(input.word())`);
-  return compileFunction(`return { ${fields.join(", ")} };`, ["input"]) as Maker;
-}
-
-/** Each field gets its own test for a number, so that V8 learns which are, and leaves them unboxed. */
-function compilePacker({ keys, bucket }: Shape, spelling: number[]): Packer {
-  const start = [Wire.FlatRecord, bucket, ...spelling];
-  const names = keys.map((_, index) => `field${index}`);
-  const source = `return function pack(record) {
-    ${keys.map((key, index) => `const ${names[index]} = record[${JSON.stringify(key)}];`).join("\n")}
-    const size = ${start.length} + ${names.map((name) => `sizeOfSmall(${name})`).join(" + ")};
-    if (size > ${NOT_SMALL}) return [${names.join(", ")}];
-    const payload = newPayload(size);
-    ${start.map((word, index) => `words[payload + ${HEADER + index}] = ${word};`).join("\n")}
-    let at = payload + ${HEADER + start.length};
-    ${names.map((name) => `at = typeof ${name} === "number" ? putNumber(at, ${name}) : putSmall(at, ${name});`).join("\n")}
-    return payload;
-  };`;
-  const scope = { words, sizeOfSmall, newPayload, putNumber, putSmall };
-  return compileFunction(`const { ${Object.keys(scope)} } = scope; ${source}`, ["scope"])(scope);
 }
 
 export class Shape {
@@ -74,6 +35,7 @@ export class Shape {
   private sent = 0;
   private received = 0;
   private packer: Packer | undefined = undefined;
+  unpacker: Unpacker | undefined = undefined;
   private maker: Maker | undefined = undefined;
 
   constructor(keys: string[], bucket: number) {
@@ -81,10 +43,15 @@ export class Shape {
     this.bucket = bucket;
   }
 
+  /** The first words of a payload that holds just such a record. */
+  private get start(): number[] {
+    return [Wire.FlatRecord, this.bucket, ...(this.spelling as number[])];
+  }
+
   /** Reads each field once. @returns A payload of the record if they are all small, or else their values. */
   pack(record: object): number | unknown[] {
     if (this.packer !== undefined) return this.packer(record);
-    if (++this.sent >= USES_BEFORE_COMPILING && this.spelling) this.packer = compilePacker(this, this.spelling);
+    if (++this.sent >= USES_BEFORE_COMPILING && this.spelling) this.packer = compilePacker(this.keys, this.start);
     return this.valuesOf(record);
   }
 
@@ -100,7 +67,10 @@ export class Shape {
   }
 
   private makeSlowly(input: Reader): object {
-    if (++this.received === USES_BEFORE_COMPILING) this.maker = compileMaker(this.keys);
+    if (++this.received === USES_BEFORE_COMPILING) {
+      this.maker = compileMaker(this.keys);
+      this.unpacker = compileUnpacker(this.keys, this.start);
+    }
     const record = {};
     for (const key of this.keys) addField(record, key, input.primitive(input.word()));
     return record;
@@ -187,4 +157,16 @@ export function readShape(input: Reader, bucket: number): Shape {
   const shape = remember(readKeys(input), bucket);
   shape.spelling = wordsBetween(start, input.at);
   return shape;
+}
+
+let lastUnpacker: Unpacker | undefined;
+
+/** For a payload that holds just a flat record. `input` is at its first word. */
+export function readFlatRecord(input: Reader): object {
+  const record = lastUnpacker?.(input);
+  if (record !== undefined) return record;
+  input.word();
+  const shape = readShape(input, input.word());
+  lastUnpacker = shape.unpacker;
+  return shape.make(input);
 }

@@ -86,8 +86,6 @@ const BEYOND_LATIN1 = /[^\0-\xff]/;
 /** A payload starts at the size of the one before, up to this. */
 const MAX_FIRST_CAPACITY = 128;
 
-const floatScratch = new Float64Array(1);
-const floatWords = new Int32Array(floatScratch.buffer);
 const unitScratch = Array.from({ length: SHORT_STRING + 1 }, (_, length) => new Array<number>(length).fill(0));
 
 /** Overlapping Buffers, so that any block lies within one, at offsets that Node's 32-bit arithmetic can take. */
@@ -113,7 +111,7 @@ export const NOT_SMALL: number = 2 ** 20;
 
 /** @returns The most words that `putSmall` needs for a value, or NOT_SMALL if it does not take it. */
 export function sizeOfSmall(value: unknown): number {
-  if (typeof value === "number") return 3;
+  if (typeof value === "number") return 4;
   if (typeof value === "string") return value.length <= SHORT_STRING ? (value.length + 5) >> 1 : NOT_SMALL;
   return typeof value === "boolean" || value === undefined || value === null ? 1 : NOT_SMALL;
 }
@@ -135,11 +133,14 @@ export function putNumber(at: number, value: number): number {
     words[at + 1] = value;
     return at + 2;
   }
-  floatScratch[0] = value;
   words[at] = Wire.Float;
-  words[at + 1] = floatWords[0];
-  words[at + 2] = floatWords[1];
-  return at + 3;
+  return putFloat(at + 1, value);
+}
+
+/** Blocks start at even addresses, so floats stay aligned when a payload grows. */
+function putFloat(at: number, value: number): number {
+  floats[(at + 1) >> 1] = value;
+  return (at + 3) & ~1;
 }
 
 function putShortString(at: number, value: string): number {
@@ -213,8 +214,7 @@ export class Writer {
   }
 
   float(value: number): void {
-    floatScratch[0] = value;
-    this.pair(floatWords[0], floatWords[1]);
+    this.at = putFloat(this.reserve(3), value);
   }
 
   /** UTF-16 code units, which keep lone surrogates; or Latin-1, flagged by a negative length. */
@@ -250,7 +250,6 @@ export class Writer {
     words.set(values, this.reserve(values.length));
   }
 
-  /** Blocks start at even addresses, so these stay aligned when the payload grows. */
   floats(values: number[]): void {
     this.word(values.length);
     this.reserve(this.at & 1);
@@ -320,10 +319,9 @@ export class Reader {
   }
 
   float(): number {
-    const address = this.skip(2);
-    floatWords[0] = words[address];
-    floatWords[1] = words[address + 1];
-    return floatScratch[0];
+    const index = (this.at + 1) >> 1;
+    this.at = 2 * index + 2;
+    return floats[index];
   }
 
   string(): string {
