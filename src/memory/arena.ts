@@ -10,6 +10,8 @@ export interface ThreadData {
   /** Node's flags that decide which file a package name means. */
   conditions: string[];
   resourceLimits: ResourceLimits | undefined;
+  /** For an M that shares the main thread: main's own instance of a module. */
+  fromMain?(url: string): object | undefined;
 }
 
 export const NO_THREAD = 0;
@@ -30,14 +32,20 @@ function reserve(bytes: number): SharedArrayBuffer {
   }
 }
 
-const inherited: ThreadData | undefined = workerData?.goschedArena ? workerData : undefined;
+/** The parameter of the launcher, inside which all of the runtime runs. */
+declare const IMAGE: { inline?: ThreadData };
 
-export const thisThread: number = inherited?.thread ?? MAIN_THREAD;
+/** Whether this instance of the runtime is an M that shares the main thread. */
+export const isInline: boolean = IMAGE.inline !== undefined;
+/** Undefined on main. */
+export const threadData: ThreadData | undefined = IMAGE.inline ?? (workerData?.goschedArena ? workerData : undefined);
+
+export const thisThread: number = threadData?.thread ?? MAIN_THREAD;
 export const onMain: boolean = thisThread === MAIN_THREAD;
-export const runtimeId: string = inherited?.runtimeId ?? Math.random().toString(36).slice(2);
+export const runtimeId: string = threadData?.runtimeId ?? Math.random().toString(36).slice(2);
 
 /** All shared state. An address is an index into `words`; 0 is the null address. */
-export const arena: SharedArrayBuffer = inherited?.goschedArena ?? reserve(MAX_ARENA_BYTES);
+export const arena: SharedArrayBuffer = threadData?.goschedArena ?? reserve(MAX_ARENA_BYTES);
 export const words: Int32Array = new Int32Array(arena);
 export const floats: Float64Array = new Float64Array(arena);
 export const halves: Uint16Array = new Uint16Array(arena);
