@@ -61,6 +61,8 @@ export interface UnitInfo {
   mappings: string;
   /** What the mappings lead to, relative to the module, if another tool has generated that. */
   sources?: string[];
+  /** For each point at which its twin can be suspended, in order: a line and a column, both counted from 1. */
+  points?: number[];
   /** Why the function cannot cross by itself. */
   problem?: string;
   /** The local variables it closes over. A boxed one is reached through a `{ v }` cell. */

@@ -66,6 +66,27 @@ class Failure extends RangeError {
   }
 }
 
+class Ids {
+  value = Ids.last();
+  static #prefix = "id";
+  static #used = [1];
+  static #format(n) {
+    return `${Ids.#prefix}-${n}`;
+  }
+  static last() {
+    return Ids.#format(Ids.#used.at(-1));
+  }
+  static next() {
+    return Ids.#used.push(Ids.#used.length + 1);
+  }
+  static rename(prefix) {
+    Ids.#prefix = prefix;
+  }
+  static formatElsewhere(n) {
+    return go(Ids.#format, n);
+  }
+}
+
 const published = new Account({ owner: "module" }, [5]);
 
 function refused(code, pattern) {
@@ -150,6 +171,20 @@ describe("an instance with #private members", options, () => {
     await assert.rejects(account.depositElsewhere(), isWrite);
   });
 
+  test("is published again after main has changed a private field", async () => {
+    class Cell {
+      #value = 1;
+      get = () => this.#value;
+      set(value) {
+        this.#value = value;
+      }
+    }
+    published.cell = new Cell();
+    assert.deepEqual(await go(() => [published.balance, published.cell.get()]), [5, 1]);
+    published.cell.set(2);
+    assert.equal(await go(() => published.cell.get()), 2);
+  });
+
   test("is refused with the field that cannot cross", async () => {
     class Holder {
       #pending = new WeakMap();
@@ -167,4 +202,48 @@ describe("an instance with #private members", options, () => {
     const hollow = Object.create(Account.prototype);
     await assert.rejects(async () => go((mine) => mine, hollow), refused("ERR_GO_UNSENDABLE", /lacks its #private/));
   });
+});
+
+describe("a static #private field", options, () => {
+  test("is module-level data: published, published again, and read-only", async () => {
+    assert.equal(await go(() => Ids.last()), "id-1");
+    Ids.next();
+    Ids.rename("key");
+    assert.deepEqual([await go(() => Ids.last()), await Ids.formatElsewhere(7)], ["key-2", "key-7"]);
+    await assert.rejects(
+      go(() => Ids.next()),
+      refused("ERR_GO_CAPTURE", /tried to change .*Ids\.#used/),
+    );
+    await assert.rejects(
+      go(() => Ids.rename("")),
+      refused("ERR_GO_CAPTURE", /tried to change Ids/),
+    );
+  });
+
+  test("keeps a local class from crossing", async () => {
+    class Local {
+      static #n = 1;
+      n() {
+        return Local.#n;
+      }
+    }
+    await assert.rejects(async () => go(() => new Local().n()), refused("ERR_GO_CAPTURE", /static #private field/));
+  });
+});
+
+test("a snapshot cannot be changed through `super`", options, async () => {
+  class Registry extends Map {
+    add(key) {
+      return super.set(key, 1).size;
+    }
+    label(text) {
+      super.text = text;
+    }
+  }
+  const registry = new Registry();
+  const writes = [() => registry.add(1), () => [1].map(registry.add, registry), () => registry.label("a")];
+  const natively = () => Reflect.apply(registry.add, registry, [1]);
+  for (const write of [...writes, natively])
+    await assert.rejects(go(write), refused("ERR_GO_CAPTURE", /tried to change/));
+  assert.equal(await go((mine) => mine.add(1), registry), 1);
 });

@@ -8,6 +8,7 @@ import {
   isClass,
   isFunction,
   mayNamePackage,
+  type NodeOf,
   propertyName,
   propertyPath,
   requiredSpecifier,
@@ -54,6 +55,24 @@ export function mayBeForeign(analysis: Analysis, node: Node, isCallee: boolean):
   const specifier =
     variable.source?.[0] ?? (variable.initialiser && requiredSpecifier(chainRoot(variable.initialiser)));
   return specifier !== undefined && mayNamePackage(specifier);
+}
+
+function mentionsGo(analysis: Analysis, node: Node): boolean {
+  if (node.type === "SequenceExpression") return mentionsGo(analysis, node.expressions.at(-1) as Node);
+  if (node.type === "Identifier")
+    return node.name === "go" || analysis.variables.get(node)?.source?.join() === "gosched,go";
+  if (node.type === "CallExpression") return propertyName(node.callee) === "with" && mentionsGo(analysis, node.callee);
+  const name = propertyName(node);
+  if (name === "go") return true;
+  return (
+    ["with", "main", "blocking"].includes(name ?? "") &&
+    mentionsGo(analysis, (node as NodeOf<"MemberExpression">).object)
+  );
+}
+
+/** Whether the call looks as if it starts a goroutine. Only stack traces depend on the answer. */
+export function mayStartGoroutine(analysis: Analysis, { callee }: NodeOf<"CallExpression">): boolean {
+  return propertyName(callee) !== "with" && mentionsGo(analysis, callee);
 }
 
 export function mutatesReceiver(callee: Node): boolean {

@@ -1,17 +1,20 @@
 /** The second pass: resolves each reference, and decides how closures get at what they capture. */
 import type { Node, Program } from "oxc-parser";
-import type { ReadPaths } from "../abi.ts";
-import { type Analysis, type Callable, type Reference, Variable } from "./model.ts";
+import { Global, type ReadPaths } from "../abi.ts";
+import { type Analysis, type Callable, type Reference, type Scope, Variable } from "./model.ts";
+import { privateElementsOf } from "./private-members.ts";
 import { ScopeFinder } from "./scopes.ts";
 import { aliasParameters, hoistOutOfBlock } from "./sloppy.ts";
 import {
   contains,
+  hasDirective,
   hasUnknownKey,
   isClass,
   isFunction,
   mayNamePackage,
   propertyName,
   requiredSpecifier,
+  staticKey,
 } from "./syntax.ts";
 
 export function analyse(program: Program, source: string, isCommonJs: boolean): Analysis {
@@ -42,8 +45,37 @@ export function analyse(program: Program, source: string, isCommonJs: boolean): 
     if (reference.home) resolveHome(analysis, reference, reference.home);
     else resolve(analysis, reference, bindingIndexes);
   }
-  for (const callable of analysis.callables.values()) checkComputedKeys(analysis, callable);
+  for (const callable of analysis.callables.values()) {
+    checkComputedKeys(analysis, callable);
+    bindStaticFields(analysis, callable, program);
+  }
   return analysis;
+}
+
+/** A `var` counts as assigned by its own initialiser. This does not. */
+function isReassigned(analysis: Analysis, variable: Variable): boolean {
+  return [...analysis.assignmentTargets].some((node) => analysis.variables.get(node) === variable);
+}
+
+/** A static `#private` field is module-level data, if the module has a variable by which main can read it. */
+function bindStaticFields(analysis: Analysis, callable: Callable, program: Program): void {
+  const { node } = callable;
+  for (const field of isClass(node) ? privateElementsOf(node) : []) {
+    if (!field.static || field.type !== "PropertyDefinition") continue;
+    const holder = [...(analysis.scopes.get(program) as Scope).variables.values()].find(
+      (variable) => (variable.declaration === node.id || variable.value === node) && !isReassigned(analysis, variable),
+    );
+    if (holder === undefined || !callable.isSingleton || hasDirective(program, "use per-thread")) {
+      callable.obstacle = "has a static #private field, and is not a top-level class that all threads share";
+      return;
+    }
+    const key = staticKey(field) as string;
+    const reader = `new (${Global.runtime}.privateAccess(${holder.name}))(${holder.name})[${JSON.stringify(key)}]`;
+    const index =
+      analysis.bindings.push({ name: `${holder.name}.${key}`, reader, position: field.start, variable: undefined }) - 1;
+    analysis.bindingAt.set(field, index);
+    callable.bindings.add(index);
+  }
 }
 
 /** A class that is rebuilt evaluates its keys again, and they must come out the same. */

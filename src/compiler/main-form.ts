@@ -1,4 +1,5 @@
 /** The module as main runs it: unchanged but for the tags, and for what it hands to the runtime. */
+import { brotliCompressSync, constants } from "node:zlib";
 import type { Node, Program } from "oxc-parser";
 import { Global, type ModuleInfo, PREFIX } from "../abi.ts";
 import { Guards } from "./guards.ts";
@@ -12,7 +13,18 @@ import { at, type Positions } from "./text.ts";
 /** A hoisted function, because a circular import can call into this module before its first line has run. */
 const SELF = `${PREFIX}self`;
 
+/** Below this, loading zlib would cost more than it saves. */
+const PACK_FROM = 1 << 16;
+
+/** Main has to scan this expression at each start, and the goroutine forms repeat themselves a great deal. */
+function pack(json: string): string {
+  if (json.length < PACK_FROM) return JSON.stringify(json);
+  const packed = brotliCompressSync(json, { params: { [constants.BROTLI_PARAM_QUALITY]: 2 } });
+  return `${Global.runtime}.unpack("${packed.toString("base64")}")`;
+}
+
 export class MainPrinter extends Printer {
+  protected readonly origin: string = `${SELF}()`;
   private readonly program: Program;
   private readonly guards: Guards;
   private readonly setups: Map<Node, string>;
@@ -74,8 +86,8 @@ function ${PREFIX}register() {
   return ${Global.module}({
     ${origin === undefined ? fromNode : `...${origin}`},
     imports: () => [${namespaces}],
-    readers: () => [${bindings.map(({ name }) => `() => ${name}`)}],
-    info: () => ${JSON.stringify(JSON.stringify(info))},
+    readers: () => [${bindings.map(({ name, reader }) => `() => ${reader ?? name}`)}],
+    info: () => ${pack(JSON.stringify(info))},
     ${members}
   });
 }`;

@@ -146,8 +146,9 @@ export class Callable {
 
 /** A module-level value that functions read: a variable, or one member of a namespace. */
 export interface Binding {
-  /** Also the expression that reads it. */
   name: string;
+  /** The expression that reads it, if that is not its name. */
+  reader?: string;
   position: number;
   variable: Variable | undefined;
 }
@@ -188,7 +189,7 @@ export interface Analysis {
   globals: Set<Node>;
   globalNames: Set<string>;
   bindings: Binding[];
-  /** For each node inside a function that reads or writes a binding. */
+  /** For each node inside a function that reads or writes a binding, and for each static `#private` field that is one. */
   bindingAt: Map<Node, number>;
   /** Identifiers that an assignment writes to, as opposed to a declaration. */
   assignmentTargets: Set<Node>;

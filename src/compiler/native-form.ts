@@ -29,6 +29,7 @@ import {
   linksOf,
   type NodeOf,
   propertyName,
+  staticKey,
   withName,
 } from "./syntax.ts";
 import { at } from "./text.ts";
@@ -58,6 +59,7 @@ export class NativePrinter extends Printer {
   readonly links: Map<string, string>;
   /** Parts of an expression that earlier code has evaluated already. */
   readonly evaluated: Map<Node, string> = new Map();
+  protected readonly origin: string = UNIT;
   protected readonly unit: Callable;
   private isInAsync = false;
   /** Optional links whose test has been moved to the front of their chain. */
@@ -118,6 +120,11 @@ export class NativePrinter extends Printer {
     if (part === type.superClass) return `(${isFresh} ? (${this.print(part)}) : ${BASE})`;
     if (part.type === "StaticBlock") return this.printBlock(part, `if (${isFresh}) (() => {`, "})();");
     if (part.type !== "PropertyDefinition" || !part.static) return this.print(part);
+    const binding = this.analysis.bindingAt.get(part);
+    if (binding !== undefined) {
+      const [name, cell] = [staticKey(part), this.link("cell", binding)];
+      return `static get ${name}() { return ${cell}.v; } static set ${name}(value) { ${cell}.target = value; }`;
+    }
     return this.splice(part, (child) =>
       child === part.value ? `${isFresh} ? (${this.print(child)}) : undefined` : this.print(child),
     );
@@ -316,7 +323,7 @@ export class NativePrinter extends Printer {
   printArgument(call: NodeOf<"CallExpression">, node: Node): string {
     const isFirst = node === call.arguments[0] && node.type !== "SpreadElement";
     const check = isFirst && checkOfFirstArgument(this.analysis, call.callee);
-    return check ? this.printWritable(node, check) : this.print(node);
+    return this.withSite(call, node, check ? this.printWritable(node, check) : this.print(node));
   }
 
   private printCallee(node: Node): string {
@@ -324,6 +331,8 @@ export class NativePrinter extends Printer {
     // A cell or a box must not become `this`.
     if (this.analysis.bindingAt.has(node) || (variable && this.isInBox(variable))) return `(0, ${this.print(node)})`;
     if (node.type !== "MemberExpression") return this.print(node);
+    if (node.object.type === "Super" && mutatesReceiver(node) && !this.isIndirect(node))
+      return this.printCheckedSuper(node, "checkMutable");
     const receiver = this.printReceiver(node);
     if (!this.isIndirect(node)) return this.printMember(node, receiver);
     return `(${RT}.boundTo(${STORE_TARGET} = (${receiver}), ${this.printMember(node, STORE_TARGET)}))`;
@@ -337,6 +346,12 @@ export class NativePrinter extends Printer {
       this.evaluated.set(root, `(${RT}.entangle(), globalThis)`);
     const receiver = this.checkedIfRaced(object, text ?? this.printObject(callee));
     return mutatesReceiver(callee) ? this.printWritable(object, "checkMutable", receiver) : receiver;
+  }
+
+  /** What changes is `this`, and the key is the only place for a check. */
+  private printCheckedSuper(node: NodeOf<"MemberExpression">, check: string): string {
+    const key = node.computed ? this.print(node.property) : JSON.stringify(propertyName(node));
+    return `${at(node.start)}super[${RT}.${check}(this), (${key})]`;
   }
 
   /** A variable that only ever holds an object made right here cannot hold a snapshot. */
@@ -353,7 +368,7 @@ export class NativePrinter extends Printer {
 
   /** The check is inline so that each store has its own inline cache, and V8 folds it into the store's map check. */
   private printWritable(node: Node, check: Check, text: string = this.print(node)): string {
-    if (node.type === "Super" || this.isFresh(node) || this.mayShortCircuit(node)) return text;
+    if (this.isFresh(node) || this.mayShortCircuit(node)) return text;
     const variable = this.analysis.variables.get(node);
     const isSimple = variable !== undefined && !variable.isModuleLevel && !this.isInBox(variable);
     const value =
@@ -379,6 +394,7 @@ export class NativePrinter extends Printer {
       case "Identifier":
         return this.printVariableTarget(node, declares);
       case "MemberExpression":
+        if (node.object.type === "Super") return this.printCheckedSuper(node, "writable");
         return this.printMember(node, this.printWritable(node.object, "checkWritable"));
       case "ObjectPattern":
       case "ArrayPattern":

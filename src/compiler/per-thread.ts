@@ -8,7 +8,16 @@ import { PREFIX, type UnitInfo } from "../abi.ts";
 import { type Analysis, Callable, type Scope, type Variable } from "./model.ts";
 import { NativePrinter, RT, STORE_TARGET, UNIT } from "./native-form.ts";
 import { DEFAULT_EXPORT } from "./scopes.ts";
-import { type AnyFunctionNode, contains, isClass, isFunction, type NodeOf, staticKey, withName } from "./syntax.ts";
+import {
+  type AnyFunctionNode,
+  contains,
+  hasDirective,
+  isClass,
+  isFunction,
+  type NodeOf,
+  staticKey,
+  withName,
+} from "./syntax.ts";
 import type { Positions } from "./text.ts";
 import { descendantsOf } from "./walk.ts";
 
@@ -25,12 +34,7 @@ const NO_FUNCTION = {
   isDerived: false,
   exposesItself: false,
   usesThis: false,
-  hasPrivateMembers: false,
 };
-
-function hasDirective(program: Program, directive: string): boolean {
-  return program.body.some((statement) => "directive" in statement && statement.directive === directive);
-}
 
 export function isPerThread(program: Program): boolean {
   return hasDirective(program, "use per-thread");

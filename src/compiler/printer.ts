@@ -1,7 +1,7 @@
 /** Prints a syntax tree as its own source text, with a tag on each function and class. */
 import type { Class, Node } from "oxc-parser";
 import { Global } from "../abi.ts";
-import { opensDisposals } from "./calls.ts";
+import { mayStartGoroutine, opensDisposals } from "./calls.ts";
 import type { Analysis, Callable, Variable } from "./model.ts";
 import {
   constructorOf,
@@ -21,7 +21,7 @@ import {
   staticKey,
   withName,
 } from "./syntax.ts";
-import { at } from "./text.ts";
+import { at, lineAndColumn } from "./text.ts";
 
 export abstract class Printer {
   protected readonly analysis: Analysis;
@@ -31,6 +31,9 @@ export abstract class Printer {
   constructor(analysis: Analysis) {
     this.analysis = analysis;
   }
+
+  /** An expression for something that has the module's `url`. */
+  protected abstract readonly origin: string;
 
   /** An expression that tags the value of `expression`, and evaluates to it. */
   protected abstract tagged(callable: Callable, expression: string): string;
@@ -78,10 +81,19 @@ export abstract class Printer {
       case "MethodDefinition":
         return this.splice(node, (child) => (child === node.value ? this.printBare(node.value) : this.print(child)));
       case "CallExpression":
-        return opensDisposals(this.analysis, node) ? `(new ${Global.runtime}.Disposals())` : this.splice(node);
+        if (opensDisposals(this.analysis, node)) return `(new ${Global.runtime}.Disposals())`;
+        return this.splice(node, (child) => this.withSite(node, child, this.print(child)));
       default:
         return this.splice(node);
     }
+  }
+
+  /** `text` evaluates `part`. The last argument of a `go` call says where that call is. */
+  protected withSite(call: NodeOf<"CallExpression">, part: Node, text: string): string {
+    if (part !== call.arguments.at(-1) || !mayStartGoroutine(this.analysis, call)) return text;
+    const note = (value: string): string =>
+      `${Global.runtime}.noteSite(${this.origin}, ${lineAndColumn(call.start)}, (${value}))`;
+    return part.type === "SpreadElement" ? `${text}, ...${note("[]")}` : note(text);
   }
 
   /** `text` evaluates `node`, the object of a method call. */

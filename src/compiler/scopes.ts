@@ -7,6 +7,7 @@ import {
   type AnyFunctionNode,
   childrenOf,
   contains,
+  hasDirective,
   isClass,
   isCoverageCounter,
   isFunction,
@@ -21,11 +22,6 @@ import {
 export const THIS: string = `${PREFIX}this`;
 export const DEFAULT_EXPORT: string = `${PREFIX}default`;
 const COMMONJS_VARIABLES = ["module", "exports", "__filename", "__dirname"];
-
-function hasUseStrict(body: Node | null): boolean {
-  if (body?.type !== "BlockStatement" && body?.type !== "Program") return false;
-  return body.body.some((statement) => "directive" in statement && statement.directive === "use strict");
-}
 
 function nameOf(target: Node | undefined): string {
   return target?.type === "Identifier" ? target.name : "";
@@ -50,7 +46,7 @@ export class ScopeFinder {
 
   constructor(analysis: Analysis, program: Program) {
     this.analysis = analysis;
-    this.isStrict = !analysis.isCommonJs || hasUseStrict(program);
+    this.isStrict = !analysis.isCommonJs || hasDirective(program, "use strict");
     this.scope = new Scope(program, undefined, undefined, true);
     analysis.scopes.set(program, this.scope);
     const origin = { ...program, end: 0 };
@@ -387,7 +383,7 @@ export class ScopeFinder {
   private addCallable(node: AnyFunctionNode | Class, name: string | undefined): Callable {
     const callable = new Callable(node, this.callable, this.analysis.callables.size);
     callable.name = node.id?.name ?? name;
-    callable.isStrict = this.isStrict || isClass(node) || hasUseStrict(node.body);
+    callable.isStrict = this.isStrict || isClass(node) || hasDirective(node.body, "use strict");
     callable.isTopLevel = this.callable === undefined && this.loopDepth === 0;
     if (this.withDepth > 0) callable.anchor = "stands inside `with`";
     this.analysis.callables.set(node, callable);
@@ -470,7 +466,6 @@ export class ScopeFinder {
     } else if (element.type === "MethodDefinition") {
       this.visitMethod(element.value, element.kind === "method" ? staticKey(element) : undefined);
     } else if (element.type === "PropertyDefinition") {
-      if (element.static && element.key.type === "PrivateIdentifier") owner.obstacle = "has a static #private field";
       if (element.value) this.visit(element.value, staticKey(element) ?? null);
     }
   }

@@ -40,6 +40,11 @@ export function isLoop(node: Node): boolean {
   return LOOPS.has(node.type);
 }
 
+export function hasDirective(body: Node | null, directive: string): boolean {
+  if (body?.type !== "BlockStatement" && body?.type !== "Program") return false;
+  return body.body.some((statement) => "directive" in statement && statement.directive === directive);
+}
+
 export function contains(outer: Node | null | undefined, position: number): boolean {
   return outer != null && position >= outer.start && position < outer.end;
 }

@@ -11,13 +11,18 @@ import {
   TraceMap,
 } from "@jridgewell/trace-mapping";
 
-const MARKS = /\u{d800}(\d+);|\u{d801}([^;]+);|\n/gu;
+const MARKS = /\u{d800}(\d+);|\u{d801}([^;]+);|\u{d802}(\d+);|\n/gu;
 const LOCALS = /\u{d801}([^;]+);/gu;
 
 const FRAME_WIDTH = 160;
 
 export function at(position: number): string {
   return `\ud800${position};`;
+}
+
+/** Becomes the line and the column, as two arguments. */
+export function lineAndColumn(position: number): string {
+  return `\ud802${position};`;
 }
 
 export function local(name: string): string {
@@ -48,6 +53,11 @@ export class Positions {
     const position = this.known.get(offset) ?? this.trace(offset);
     this.known.set(offset, position);
     return position;
+  }
+
+  /** Both counted from 1. */
+  lineAndColumn(offset: number): number[] {
+    return this.original(offset).map((index) => index + 1);
   }
 
   /** `problem` completes a sentence that starts with the place. A code frame follows it. */
@@ -87,7 +97,13 @@ export class Positions {
     let origin = 0;
     const text = marked.replace(
       MARKS,
-      (mark: string, position: string | undefined, name: string | undefined, offset: number) => {
+      (
+        mark: string,
+        position: string | undefined,
+        name: string | undefined,
+        site: string | undefined,
+        offset: number,
+      ) => {
         if (mark === "\n") {
           line++;
           origin = offset + 1;
@@ -95,8 +111,9 @@ export class Positions {
         }
         if (position !== undefined)
           maybeAddSegment(map, line, offset - origin, "source", ...this.original(Number(position)));
-        origin += mark.length - (name?.length ?? 0);
-        return name ?? "";
+        const replacement = name ?? (site === undefined ? "" : this.lineAndColumn(Number(site)).join());
+        origin += mark.length - replacement.length;
+        return replacement;
       },
     );
     return { text, mappings: toEncodedMap(map).mappings };

@@ -10,8 +10,11 @@ import { twinText } from "./twin/twin.ts";
 
 const ADOPT = `${PREFIX}adopt`;
 
-/** @returns The members of the object that the unit's factory returns, after any declarations that they need. */
-function factoryBody(analysis: Analysis, unit: Callable, links: Map<string, string>): string {
+/**
+ * Fills in `links` and `points`.
+ * @returns The members of the object that the unit's factory returns, after any declarations that they need.
+ */
+function factoryBody(analysis: Analysis, unit: Callable, links: Map<string, string>, points: number[]): string {
   const printer = new NativePrinter(analysis, unit, links);
   const captures = [...unit.captures].map(({ name }) => name);
   const accesses = privateHomesOf(unit)
@@ -21,6 +24,7 @@ function factoryBody(analysis: Analysis, unit: Callable, links: Map<string, stri
     return `return { make(${[BASE, ...captures]}) { ${accesses}return ${printer.printUnit()}; } };`;
   const self = unit.self?.name ?? `${PREFIX}fn`;
   const forms = twinText(analysis, unit, self, links);
+  for (const point of forms?.points ?? []) points.push(point);
   return `function ${ADOPT}(${[self, ...captures]}) {
 ${accesses}const ${TWIN} = ${forms?.twin};
 return ${RT}.tag(${self}, ${UNIT}, ${printer.captureReader(unit)}, ${TWIN});
@@ -32,9 +36,9 @@ resume: ${forms?.resumer},
 };`;
 }
 
-function factoryText(analysis: Analysis, unit: Callable): string {
+function factoryText(analysis: Analysis, unit: Callable, points: number[]): string {
   const links = new Map<string, string>();
-  const body = factoryBody(analysis, unit, links);
+  const body = factoryBody(analysis, unit, links, points);
   const declarations = [...links].map(([name, value]) => `const ${name} = ${value};`).join("");
   return `(function (${UNIT}) { ${unit.isStrict ? '"use strict";' : ""} ${declarations} var ${STORE_TARGET};\n${body}\n})`;
 }
@@ -59,10 +63,12 @@ function nameOf({ kind, name, scope }: Variable): string {
 export function describeUnit(analysis: Analysis, unit: Callable, positions: Positions): UnitInfo {
   const { node, name } = unit;
   const hasText = name !== undefined && unit.anchor === undefined;
+  const points: number[] = [];
   return {
     name: name ?? "",
     line: positions.original(node.start)[0] + 1,
-    ...(hasText ? positions.finish(factoryText(analysis, unit)) : { text: "", mappings: "" }),
+    ...(hasText ? positions.finish(factoryText(analysis, unit, points)) : { text: "", mappings: "" }),
+    points: points.flatMap((position) => positions.lineAndColumn(position)),
     problem: unit.anchor ?? unit.obstacle ?? (hasText ? undefined : "has a computed name"),
     captures: [...unit.captures].map((variable) => ({
       name: nameOf(variable),

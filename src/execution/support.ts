@@ -21,6 +21,7 @@ import * as iteration from "./iteration.ts";
 import { ownContinuations } from "./owner.ts";
 import { running, SUSPENDED, saveFrame } from "./running.ts";
 import { pause } from "./safepoint.ts";
+import { noteSite } from "./sites.ts";
 import { TWIN, tag, twinIn } from "./twins.ts";
 
 const UNINITIALISED = Symbol("gosched.uninitialised");
@@ -39,6 +40,7 @@ const support = {
   enterFinally,
   enterTry,
   leaveFinally,
+  noteSite,
   ownContinuations,
   running,
   expose,
@@ -91,6 +93,10 @@ const support = {
   checkRaced(receiver: unknown, call: string): unknown {
     if (receiver instanceof Handle) throw new GoError("ERR_GO_UNSUPPORTED", `${call} ${RACED_RECEIVE}`);
     return receiver;
+  },
+  /** `packed` is the base64 of compressed text. */
+  unpack(packed: string): string {
+    return process.getBuiltinModule("node:zlib").brotliDecompressSync(Buffer.from(packed, "base64")).toString();
   },
   notCallable(text: string): never {
     throw new TypeError(`${text} is not a function`);

@@ -90,8 +90,8 @@ export class Builder {
     this.branch(test, () => this.leave(label));
   }
 
-  point(target: string | undefined, isAwait: boolean, text: Point["text"]): void {
-    const point: Point = { kind: "point", id: this.points.length + 1, target, isAwait, text, live: [] };
+  point(position: number, target: string | undefined, isAwait: boolean, text: Point["text"]): void {
+    const point: Point = { kind: "point", id: this.points.length + 1, position, target, isAwait, text, live: [] };
     this.points.push(point);
     this.add(point);
   }

@@ -25,6 +25,11 @@ interface CallForms {
   direct: string | undefined;
 }
 
+/** Where a stack trace shows a call. */
+function namePosition({ callee }: Call): number {
+  return (callee.type === "MemberExpression" ? callee.property : callee).start;
+}
+
 function shortCircuitTest(operator: string, value: string): string {
   if (operator.startsWith("&&")) return value;
   return operator.startsWith("||") ? `!${value}` : `${value} === undefined || ${value} === null`;
@@ -207,13 +212,18 @@ export class Expressions {
   }
 
   await(text: string, node: Node): string {
-    return this.suspendable(`${at(node.start)}${RT}.awaitValue((${text}))`);
+    return this.suspendable(`${RT}.awaitValue((${text}))`, node);
   }
 
   /** For a call into the runtime that may return SUSPENDED. */
-  suspendable(call: string): string {
+  suspendable(call: string, { start }: Node): string {
     const result = this.out.temporary();
-    this.out.point(result, true, (suspend) => `if ((${result} = ${call}) === ${Global.suspended}) ${suspend}`);
+    this.out.point(
+      start,
+      result,
+      true,
+      (suspend) => `if ((${result} = ${at(start)}${call}) === ${Global.suspended}) ${suspend}`,
+    );
     return result;
   }
 
@@ -258,7 +268,7 @@ export class Expressions {
     const [fn, receiver] = this.callee(callee);
     for (const argument of node.arguments) this.printer.evaluated.set(argument, this.argument(argument));
     const args = node.arguments.map((argument) => this.printer.printArgument(node, argument));
-    const position = at((callee.type === "MemberExpression" ? callee.property : callee).start);
+    const position = at(namePosition(node));
     const refuse = `${position}${RT}.notCallable(${this.quote(callee)})`;
     const twinArguments = [use, receiver ?? "undefined", ...args];
     return {
@@ -283,7 +293,7 @@ export class Expressions {
     const result = this.out.temporary();
     const check = (call: string, suspend: string): string =>
       `if ((${result} = ${call}) === ${Global.suspended}) ${suspend}`;
-    this.out.point(result, use === Use.Awaited, (suspend, isResumer) =>
+    this.out.point(namePosition(node), result, use === Use.Awaited, (suspend, isResumer) =>
       direct !== undefined && !isResumer
         ? check(direct, suspend)
         : `if (${lookUp}) ${result} = ${native}; else ${check(twin, suspend)}`,

@@ -37,8 +37,8 @@ export class Statements {
     this.jumps = new Jumps(out);
   }
 
-  safepoint(test: string): void {
-    this.out.point(undefined, false, (suspend) => `if (${test}) ${suspend}`);
+  safepoint(test: string, { start }: Node): void {
+    this.out.point(start, undefined, false, (suspend) => `if (${test}) ${suspend}`);
   }
 
   /** Makes the boxes and the function declarations of the scope that `node` opens. */
@@ -234,12 +234,12 @@ export class Statements {
    * An innermost loop runs in strips, with the safepoint between them, and leaves a strip by one label only. With a
    * second way out, V8 boxes the loop's doubles on every iteration, in case either exit needs them.
    */
-  private repeat(parts: (Node | null)[], iteration: LoopBody): void {
+  private repeat(loop: Node, parts: (Node | null)[], iteration: LoopBody): void {
     const { out } = this;
     const present = parts.filter((part) => part !== null);
     out.block((exit) =>
       out.loop(() => {
-        this.safepoint(AT_LOOP);
+        this.safepoint(AT_LOOP, loop);
         if (!present.every((part) => this.isInnermost(part))) {
           iteration(exit);
           return;
@@ -291,7 +291,7 @@ export class Statements {
       if (node.test) out.leaveIf(`!(${expressions.value(node.test)})`, exit);
     };
     copyBoxes();
-    this.repeat([node.test, update, node.body], (exit) => {
+    this.repeat(node, [node.test, update, node.body], (exit) => {
       if (node.type !== "DoWhileStatement") test(exit);
       body(exit);
       if (node.type === "DoWhileStatement") test(exit);
@@ -315,7 +315,7 @@ export class Statements {
     const object = out.keep(`${RT}.toObject(${this.expressions.stable(node.right)})`);
     const keys = out.keep(`${RT}.keysOf(${object})`);
     const index = out.keep("0");
-    this.repeat([node.body], (exit) => {
+    this.repeat(node, [node.body], (exit) => {
       out.leaveIf(`${index} >= ${keys}.length`, exit);
       const key = out.keep(`${keys}[${index}++]`);
       // A property that was deleted meanwhile is not visited.
@@ -337,7 +337,7 @@ export class Statements {
     const isOpen = out.keep("false");
     const element = node.await ? this.asyncElements(node, iterator, isOpen) : this.elements(source, iterator, isOpen);
     const iterate = (): void =>
-      this.repeat([node.await ? node : node.body], (exit) => {
+      this.repeat(node, [node.await ? node : node.body], (exit) => {
         this.bindElement(node, element(exit));
         body(exit);
       });
@@ -388,7 +388,7 @@ export class Statements {
     const { out, expressions } = this;
     return (exit) => {
       out.assign(isOpen, "false");
-      const step = expressions.await(expressions.suspendable(`${at(node.start)}${RT}.stepAsync(${iterator})`), node);
+      const step = expressions.await(expressions.suspendable(`${RT}.stepAsync(${iterator})`, node), node);
       const element = out.keep(`${RT}.valueOfStep(${iterator}, ${step})`);
       out.leaveIf(`${element} === ${RT}.END`, exit);
       out.assign(isOpen, "true");

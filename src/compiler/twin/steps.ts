@@ -9,6 +9,8 @@ export interface Point {
   id: number;
   /** The statement, given the code that suspends. The fast body may call itself directly; the resumer cannot. */
   text(suspend: string, isResumer: boolean): string;
+  /** In the source. */
+  position: number;
   /** The local that receives the result. */
   target: string | undefined;
   /** An `await` suspends all the time. Other points do so only when the goroutine is preempted. */

@@ -26,6 +26,8 @@ export interface TwinText {
   /** Expects the captures and the function itself in scope. */
   twin: string;
   resumer: string | undefined;
+  /** The source position of each point. */
+  points: number[];
 }
 
 /** A method, so that it has the original's name in stack traces without binding that name. */
@@ -68,7 +70,7 @@ function build(analysis: Analysis, unit: Callable, self: string, links: Map<stri
       parameters.push(pattern === parameter ? name : `...${name}`);
       if (!isPlain) out.withTemporaries(() => statements.initialise(pattern, name));
     }
-    if (needsEntrySafepoint(analysis, unit)) statements.safepoint(AT_ENTRY);
+    if (needsEntrySafepoint(analysis, unit)) statements.safepoint(AT_ENTRY, node);
     statements.body(node.body as Node);
   };
   const steps = out.collect(node.async ? () => statements.rejectingLater(addSteps) : addSteps);
@@ -83,6 +85,7 @@ function build(analysis: Analysis, unit: Callable, self: string, links: Map<stri
   return {
     twin: define(unit, [USE, receiver, ...parameters], detach + emitter.fastBody(), declared),
     resumer: out.points.length === 0 ? undefined : define(unit, RESUMER_PARAMETERS, emitter.resumerBody(), []),
+    points: out.points.map(({ position }) => position),
   };
 }
 
@@ -100,5 +103,5 @@ export function twinText(
     if (!(error instanceof NoTwin)) throw error;
   }
   if (!(unit.node as AnyFunctionNode).async) return undefined;
-  return { twin: `(${USE}, ...${ALL}) => { ${callNatively(self, [`...${ALL}`])} }`, resumer: undefined };
+  return { twin: `(${USE}, ...${ALL}) => { ${callNatively(self, [`...${ALL}`])} }`, resumer: undefined, points: [] };
 }
