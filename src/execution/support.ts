@@ -3,10 +3,11 @@ import { Global, RACED_RECEIVE } from "../abi.ts";
 import { GoError } from "../errors.ts";
 import { entangle } from "../linker/contact.ts";
 import { importFrom, requireFrom } from "../linker/dynamic-imports.ts";
+import { shadowGlobals } from "../linker/evaluate.ts";
 import { exportOf, follow } from "../linker/packages.ts";
 import { type CompiledModule, SourceModule } from "../linker/source-module.ts";
 import { Unit } from "../linker/unit.ts";
-import { arena } from "../memory/arena.ts";
+import { arena, isInline } from "../memory/arena.ts";
 import { self } from "../memory/counters.ts";
 import { Thread } from "../memory/layout.ts";
 import { useLinker } from "../values/code.ts";
@@ -108,7 +109,7 @@ export function isSupportInstalled(): boolean {
 }
 
 export function installSupport(): void {
-  if (Global.runtime in globalThis) return;
+  if (Global.runtime in globalThis && !isInline) return;
   const globals = {
     [Global.module]: (compiled: CompiledModule): SourceModule => new SourceModule(compiled),
     [Global.runtime]: support,
@@ -119,7 +120,8 @@ export function installSupport(): void {
     [Global.blankMode]: blankMode,
     [Global.call]: Function.prototype.call.bind(Function.prototype.call),
   };
-  for (const [name, value] of Object.entries(globals)) Object.defineProperty(globalThis, name, { value });
+  if (isInline) shadowGlobals(globals);
+  else for (const [name, value] of Object.entries(globals)) Object.defineProperty(globalThis, name, { value });
 }
 
 useLinker({
