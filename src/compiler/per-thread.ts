@@ -163,7 +163,7 @@ export class PerThreadModule {
     const { isCommonJs, callables } = analysis;
     const links = new Map<string, string>();
     const owner = new Callable(program as unknown as AnyFunctionNode, undefined, callables.size);
-    const printer = new BodyPrinter({ ...analysis, bindingAt: this.importAt }, owner, links);
+    const printer = new BodyPrinter({ ...analysis, bindingAt: this.importAt, homes: new Map() }, owner, links);
     const exports = [...this.exported].map(([key, name]) => `[${JSON.stringify(key)}, () => ${name}]`);
     const body = printer.printBody(program, `${HOME}.begin(${accessorsFor(this.variables)}, [${exports}]);`);
     const isStrict = !isCommonJs || hasDirective(program, "use strict");

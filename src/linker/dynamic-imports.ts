@@ -49,10 +49,12 @@ function loadOnMain({ unit, kind, specifier, options }: Request): unknown {
   return kind === "import" ? importerFor(url)(specifier, options) : createRequire(url)(specifier);
 }
 
-const loading = new Service(async (request: Request): Promise<LoadedExports> => {
-  const exports = request.kind === "import" ? await loadOnMain(request) : loadOnMain(request);
+const loading = new Service((request: Request): LoadedExports | Promise<LoadedExports> => {
   const unit = Unit.at(request.unit) as SourceUnit;
-  return (unit.source as SourceModule).publishLoaded(unit, request.specifier, exports);
+  const publish = (exports: unknown): LoadedExports =>
+    (unit.source as SourceModule).publishLoaded(unit, request.specifier, exports);
+  const loaded = loadOnMain(request);
+  return request.kind === "import" ? Promise.resolve(loaded).then(publish) : publish(loaded);
 });
 
 /** By the bindings of their members, so that loading a module twice gives one object. */

@@ -4,6 +4,7 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import { promisify, types } from "node:util";
 import { STATELESS_GLOBALS } from "../abi.ts";
 import { GoError } from "../errors.ts";
+import { threadData } from "../memory/arena.ts";
 import { PackageExport } from "../values/code.ts";
 import { bundledNamespace } from "./bundled.ts";
 import { BUNDLED, isOwnFile, isProjectFile } from "./project.ts";
@@ -27,6 +28,7 @@ export interface Imported {
 
 const require = createRequire(import.meta.url);
 const namespaces = new Map<string, object>();
+const imported = new Map<string, object>();
 const unindexed: (() => Imported[])[] = [];
 const origins = new WeakMap<WeakKey, PackageExport>();
 const promisified = new WeakMap<object, unknown>();
@@ -44,6 +46,15 @@ const failures = new Map<string, unknown>();
 
 export function defineScheme(prefix: string, load: (url: string) => object): void {
   schemes.set(prefix, load);
+}
+
+type Tracer = (value: object) => PackageExport | undefined;
+
+const tracers: Tracer[] = [];
+
+/** For values that no module exports, but that each thread can find through a scheme. */
+export function defineTracer(tracer: Tracer): void {
+  tracers.push(tracer);
 }
 
 export function defineNamespace(url: string, namespace: object): void {
@@ -109,7 +120,9 @@ function indexImported({ exports, resolve, isNamespace: isImported }: Imported):
   const location = resolve();
   const isNamespace = isImported || location === OWN_API || types.isModuleNamespaceObject(exports);
   const origin = referenceInto(location, isNamespace ? [] : ["default"]);
-  if (origin) index(exports, origin, 2);
+  if (origin === undefined) return;
+  if (!imported.has(origin.url)) imported.set(origin.url, isNamespace ? (exports as object) : asNamespace(exports));
+  index(exports, origin, 2);
 }
 
 /**
@@ -176,7 +189,20 @@ export function exportOf(value: object): PackageExport | undefined {
       // A getter that throws exports nothing.
     }
   }
-  return origins.get(value) ?? originOfPromisified(value) ?? originOfLoweredNamespace(value);
+  let origin = origins.get(value) ?? originOfPromisified(value) ?? originOfLoweredNamespace(value);
+  for (const trace of tracers) origin ??= trace(value);
+  return origin;
+}
+
+/** For something of main's runtime that an M on the same thread finds at `url`. */
+export function offerInline(url: string, value: object): void {
+  imported.set(url, value);
+}
+
+/** What the program got when it imported `url`, which under a test runner may be a mock. */
+export function importedNamespace(url: string): object | undefined {
+  exportOf(globalThis);
+  return imported.get(url);
 }
 
 function isAsyncRefusal(error: unknown): boolean {
@@ -219,9 +245,11 @@ function requireNamespace(url: string): object {
     );
   }
   noteImports(() => [{ exports, resolve: () => url }]);
-  return types.isModuleNamespaceObject(exports)
-    ? exports
-    : Object.create(Object(exports), { default: { value: exports, enumerable: true } });
+  return types.isModuleNamespaceObject(exports) ? exports : asNamespace(exports);
+}
+
+function asNamespace(exports: unknown): object {
+  return Object.create(Object(exports), { default: { value: exports, enumerable: true } });
 }
 
 function loadBundled(url: string): object | undefined {
@@ -238,7 +266,7 @@ export function namespaceAt(url: string): object {
 /** A scheme defines its namespace itself, once that is complete. */
 function loadNamespace(url: string): object {
   for (const [prefix, load] of schemes) if (url.startsWith(prefix)) return load(url);
-  const namespace = loadBundled(url) ?? requireNamespace(url);
+  const namespace = threadData?.fromMain?.(url) ?? loadBundled(url) ?? requireNamespace(url);
   namespaces.set(url, namespace);
   return namespace;
 }

@@ -1,17 +1,27 @@
 /** Other threads asking main for something. A request has the shape of a G record, so that inboxes can carry it. */
+import { types } from "node:util";
 import { allocate, free } from "../memory/allocator.ts";
-import { MAIN_THREAD, onMain, thisThread, words } from "../memory/arena.ts";
+import { halves, isInline, MAIN_THREAD, onMain, thisThread, words } from "../memory/arena.ts";
 import { load, notify, store, wait } from "../memory/atomics.ts";
-import { G, Outcome } from "../memory/layout.ts";
+import { G, GHalf, Outcome } from "../memory/layout.ts";
 import { addListener, removeListener } from "../scheduler/listeners.ts";
 import { ready } from "../scheduler/ready.ts";
 import { takeSlot, writeSlot } from "../values/slots.ts";
+import { namespaceAt, offerInline } from "./packages.ts";
 
 /** Every thread defines these while the runtime loads, so all come to the same numbers. The same for the listener. */
 const handlers: ((record: number) => void)[] = [];
 
+function handle(record: number): void {
+  handlers[words[record + G.Case]](record);
+}
+
+/** With GOMAXPROCS=0 the M is on main's own thread, where it cannot wait for main, but can call it. */
+const HANDLERS = "gosched:handlers";
+offerInline(HANDLERS, { handle });
+
 /** Mail can be delivered in the middle of a `go` or an assignment, where no other code of the program may run. */
-const mainListener = addListener({ wake: (record) => queueMicrotask(() => handlers[words[record + G.Case]](record)) });
+const mainListener = addListener({ wake: (record) => queueMicrotask(() => handle(record)) });
 if (!onMain) removeListener(mainListener);
 
 function send(record: number, thread: number, listener: number): void {
@@ -20,12 +30,13 @@ function send(record: number, thread: number, listener: number): void {
   ready(record, false);
 }
 
-/** @returns What sends a record to `handle`, which runs on main. One thread's records arrive in order. */
-export function defineMainHandler(handle: (record: number) => void): (record: number) => void {
-  const handler = handlers.push(handle) - 1;
-  return (record) => {
+/** @returns What sends a record to `run`, which runs on main. One thread's records arrive in order. */
+export function defineMainHandler(run: (record: number) => void): (record: number, blocks?: boolean) => void {
+  const handler = handlers.push(run) - 1;
+  return (record, blocks) => {
     words[record + G.Case] = handler;
-    send(record, MAIN_THREAD, mainListener);
+    if (blocks && isInline) (namespaceAt(HANDLERS) as { handle: typeof handle }).handle(record);
+    else send(record, MAIN_THREAD, mainListener);
   };
 }
 
@@ -36,7 +47,7 @@ function answer(record: number, outcome: Outcome, value: unknown): void {
   writeSlot(record + G.Value, value, "an answer from the main thread");
   words[record + G.Outcome] = outcome;
   if (words[record + G.ReportTo] !== BLOCKED) {
-    send(record, words[record + G.LastThread], words[record + G.ReportTo]);
+    send(record, halves[2 * record + GHalf.LastThread], words[record + G.ReportTo]);
     return;
   }
   store(record + G.ReportTo, 0);
@@ -56,14 +67,19 @@ function takeAnswer(record: number): unknown {
 
 /** A function that other threads call, and main runs. */
 export class Service<Question, Answer> {
-  private readonly submit: (record: number) => void;
+  private readonly submit: (record: number, blocks: boolean) => void;
 
   constructor(serve: (question: Question) => Answer | Promise<Answer>) {
-    this.submit = defineMainHandler(async (record) => {
+    this.submit = defineMainHandler((record) => {
+      const succeed = (value: Answer): void => answer(record, Outcome.Value, value);
+      const fail = (error: unknown): void =>
+        answer(record, Outcome.Threw, types.isNativeError(error) ? error : new Error(String(error)));
       try {
-        answer(record, Outcome.Value, await serve(takeSlot(record + G.Value) as Question));
+        const result = serve(takeSlot(record + G.Value) as Question);
+        if (result instanceof Promise) result.then(succeed).catch(fail);
+        else succeed(result);
       } catch (error) {
-        answer(record, Outcome.Threw, error instanceof Error ? error : new Error(String(error)));
+        fail(error);
       }
     });
   }
@@ -71,9 +87,9 @@ export class Service<Question, Answer> {
   private request(question: Question, listener: number): number {
     const record = allocate(G.Size);
     writeSlot(record + G.Value, question, "a request");
-    words[record + G.LastThread] = thisThread;
+    halves[2 * record + GHalf.LastThread] = thisThread;
     words[record + G.ReportTo] = listener;
-    this.submit(record);
+    this.submit(record, listener === BLOCKED);
     return record;
   }
 
