@@ -9,7 +9,7 @@ import { basename } from "node:path";
 import { describe, test } from "node:test";
 import { inherits, promisify } from "node:util";
 import zlib from "node:zlib";
-import { chan, go } from "../dist/index.js";
+import { chan, go, gosched, sleep, stats } from "../dist/index.js";
 import { runProject } from "./support/process.js";
 
 const limit = { timeout: 20_000 };
@@ -132,6 +132,16 @@ const item = state.items[0];
 const settings = { limits: [1], names: new Map(), bytes: new Uint8Array(1), failure: new Error("a") };
 const { limits } = settings;
 const services = { cache: new WeakMap(), port: 80 };
+const indexes = Array.from({ length: 1000 }, (_, index) => index);
+const tables = {
+  numbers: indexes.slice(),
+  names: indexes.map(String),
+  map: new Map(indexes.entries()),
+  set: new Set(indexes),
+  rows: indexes.map((id) => ({ id })),
+  frozen: Object.freeze([Object.freeze({ inner: [] })]),
+  frozenMap: Object.freeze(new Map()),
+};
 const DONE = {};
 const Colour = Object.freeze({ red: Object.freeze({ hex: "f00" }) });
 const STOP = Symbol("stop");
@@ -239,6 +249,90 @@ describe("module-level data", limit, () => {
         return refuses(() => go(() => limits), /Main has changed the module-level `limits`/);
       },
     ));
+
+  test("a child that outlives the goroutine that main started is a reader too", async () => {
+    const [gate, results] = [chan(), chan()];
+    await go(() => void go(async () => results.send((await gate.recv()) ?? [level, limits.length])));
+    const before = [level, limits.length];
+    assert.throws(() => level++, { code: "ERR_GO_CAPTURE", message: /assign to the module-level `level`/ });
+    limits.push(0);
+    assert.throws(() => go(() => limits), { code: "ERR_GO_CAPTURE", message: /has changed the module-level `limits`/ });
+    await gate.send();
+    assert.deepEqual(await results.recv(), before);
+    while (stats().goroutines > 0) await sleep(1);
+  });
+
+  test("a function that is sent on a channel never reads a value that main has replaced", async () => {
+    const [jobs, results] = [chan(), chan()];
+    const worker = go(async () => {
+      let job;
+      for await (const message of jobs) {
+        job = message ?? job;
+        try {
+          results.trySend(job());
+        } catch (error) {
+          results.trySend(error.message);
+        }
+      }
+    });
+    const read = () => level + limits.length;
+    const run = async (message) => (await Promise.all([results.recv(), jobs.send(message)]))[0];
+    for (const change of [() => {}, () => level++, () => limits.push(0)]) {
+      change();
+      assert.equal(await run(read), read());
+    }
+    level++;
+    assert.match(await run(undefined), /`level`.*main has assigned since/);
+    assert.equal(await run(read), read());
+    jobs.close();
+    await worker;
+  });
+
+  test("a change to any one part of a large table is seen", async () => {
+    const read = () => [
+      tables.numbers[0],
+      tables.numbers.at(-1),
+      tables.names.at(-1),
+      [...tables.map].at(-1),
+      [...tables.set].at(-1),
+      tables.rows.at(-1),
+      tables.frozen[0].inner,
+      tables.frozenMap.size,
+    ];
+    const changes = [
+      () => tables.numbers.fill(-0, 0, 1),
+      () => tables.numbers.fill(0.5, -1),
+      () => tables.numbers.fill("text", -1),
+      () => tables.names.fill(undefined, -1),
+      () => tables.map.set(999, 0),
+      () => tables.map.delete(999) && tables.map.set("other", 0),
+      () => tables.set.delete(0) && tables.set.add(0),
+      () => tables.rows.at(-1).id++,
+      () => Object.setPrototypeOf(tables.rows.at(-1), null),
+      () => delete tables.rows.at(-1).id,
+      () => tables.frozen[0].inner.push(1),
+      () => tables.frozenMap.set(1, 1),
+    ];
+    await go(read);
+    for (const change of changes) {
+      change();
+      assert.deepEqual(await go(read), read());
+    }
+  });
+
+  test("each goroutine has its own position in a /g pattern", async () => {
+    const wordsOf = async (text) => {
+      const found = [];
+      for (let match = WORD.exec(text); match !== null && found.length < 9; match = WORD.exec(text)) {
+        found.push(match[0]);
+        await gosched();
+      }
+      WORD.test(text);
+      return found.join(" ");
+    };
+    const texts = Array.from({ length: 24 }, (_, n) => `${"a".repeat(n + 1)} b c`);
+    assert.deepEqual(await Promise.all(texts.map((text) => go(wordsOf, text))), texts);
+  });
 
   test("a reader of one part does not mind changes to the rest, and the part keeps its identity", async () => {
     const look = () => [state.count, state.items[0] === item, item.tags.length];
@@ -372,6 +466,7 @@ describe("classes", limit, () => {
   });
 
   test("statics are module-level data", async () => {
+    assert.equal(await go(() => new Shape().sides()), 7);
     Plain.unit = "mm";
     assert.equal(await go(() => Square.unit), "mm");
     await refuses(() => go(() => Plain.made++), /change .*Plain/);
@@ -380,7 +475,6 @@ describe("classes", limit, () => {
   });
 
   test("what cannot be rebuilt is refused when it is used", async () => {
-    await refuses(() => go(() => new Shape().sides()), /Shape .*private/);
     await refuses(() => go(() => new Lazy().value), /`value` of Lazy .* accessor .*Object\.defineProperty/);
     await refuses(() => go(() => new Alias() instanceof Point), /prototype of Alias .* another function's/);
     await refuses(() => go(() => new Mixed().greet()), /prototype of Mixed .* set by hand/);
@@ -624,7 +718,8 @@ describe("modules", { ...limit, concurrency: 2 }, () => {
       "other.cjs": 'const classic = require("classic"); const { negate } = classic;\nnegate(1);',
     });
     assert.deepEqual([lines.length, lines[0], lines[4]], [6, "11", "2"]);
-    for (const line of lines.slice(1, 4)) assert.match(line, /statement at app\.js:8 .*"modern".*move it.*`void/);
+    for (const line of lines.slice(1, 4))
+      assert.match(line, /statement at app\.js:8 .*"modern".*"use per-thread".*preload.*`void/);
     assert.match(lines[5], /statement at other\.cjs:2 .*"classic"/);
   });
 

@@ -6,10 +6,10 @@ import { type ModuleInfo, PREFIX } from "../abi.ts";
 import { analyse } from "./captures.ts";
 import { printLoaders, printWriters } from "./main-access.ts";
 import { MainCalls } from "./main-calls.ts";
-import { MainPrinter } from "./main-form.ts";
 import type { Analysis } from "./model.ts";
 import { isPerThread, PerThreadModule } from "./per-thread.ts";
 import { checkRaces } from "./races.ts";
+import { SealingPrinter } from "./sealed.ts";
 import { mayNamePackage } from "./syntax.ts";
 import { Positions } from "./text.ts";
 import { describeUnit } from "./unit-form.ts";
@@ -87,11 +87,13 @@ function withTags(
     const perThread = isPerThread(program) ? new PerThreadModule(analysis, program) : undefined;
     const info = describeModule(analysis, positions, perThread);
     for (const unit of info.units) Object.assign(unit, retrace?.(unit.mappings));
+    const printer = new SealingPrinter(analysis, program, positions);
     const members =
+      printer.printSeals() +
       printWriters(analysis, program) +
       printLoaders(analysis, program, perThread !== undefined) +
       (perThread ? "isPerThread: true," : "");
-    const main = new MainPrinter(analysis, program, positions).printModule(info, origin, members);
+    const main = printer.printModule(info, origin, members);
     return positions.finish(main + (perThread?.printEpilogue(url) ?? ""));
   } catch (error) {
     if (error instanceof RangeError) return undefined;

@@ -4,10 +4,12 @@ import { badArgument } from "../arguments.ts";
 import { GoError } from "../errors.ts";
 import { entangle } from "../linker/contact.ts";
 import { shareInternal } from "../linker/packages.ts";
+import { patternUsers } from "../linker/patterns.ts";
 import { bodies } from "../linker/per-thread-copy.ts";
 import { allocate } from "../memory/allocator.ts";
 import { onMain, thisThread } from "../memory/arena.ts";
 import { wakeThread } from "../scheduler/threads.ts";
+import { currentOwner } from "./owner.ts";
 import { running } from "./running.ts";
 
 export interface PerThread<T> {
@@ -41,6 +43,7 @@ export function runForThread<T>(action: () => T): T {
 }
 
 bodies.run = runForThread;
+patternUsers.current = currentOwner;
 
 /** An initialiser that fails has made nothing, and the next `get` tries again. */
 function make({ id, init, dispose }: Recipe): unknown {

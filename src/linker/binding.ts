@@ -6,6 +6,7 @@ import { Root } from "../memory/layout.ts";
 import { lock, unlock } from "../memory/lock.ts";
 import type { Code, PackageExport } from "../values/code.ts";
 import { release, retain } from "../values/handles.ts";
+import { isConstant } from "./constants.ts";
 import { Edition, OVERTAKEN, UNINITIALISED } from "./edition.ts";
 import { PerThreadSource } from "./per-thread-source.ts";
 import { PublicationFlag } from "./publication.ts";
@@ -27,6 +28,8 @@ export class Binding {
   visitedIn = 0;
   /** What was published last. */
   value: unknown = UNINITIALISED;
+  /** For a table that the compiler can vouch for. Once it has said no after a yes, it never says yes again. */
+  isSealed: (() => boolean) | undefined;
   private edition: Edition | undefined;
   private reference: PackageExport | undefined;
 
@@ -68,7 +71,7 @@ export class Binding {
   }
 
   isCurrent(pass: number): boolean {
-    return this.edition !== undefined && this.hasSameValue() && this.edition.isCurrent(pass);
+    return this.edition !== undefined && this.hasSameValue() && this.edition.isCurrent(pass, this.isSealed?.());
   }
 
   /** For a publication that no goroutine depends on: replacing it will not count as a change. */
@@ -93,8 +96,10 @@ export class Binding {
 
   private replace(value: unknown, pass: number): void {
     const superseded = this.edition;
-    this.edition = new Edition(value, this.label, pass);
+    this.edition = new Edition(value, this.label, pass, this.isSealed?.());
     superseded?.retire();
+    // A goroutine can hand main a constant itself, which is an alias that no code of main shows.
+    if (Object(value) === value && isConstant(value as object)) this.isSealed = undefined;
     this.value = value;
     const previous = words[this.address];
     retain(this.edition.publication.address);

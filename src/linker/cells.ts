@@ -10,6 +10,7 @@ import { release, retain, wrapperOf } from "../values/handles.ts";
 import { writeToSnapshot } from "../values/snapshots.ts";
 import { contact, entangle, touch } from "./contact.ts";
 import { follow } from "./packages.ts";
+import { patternSwitcher } from "./patterns.ts";
 import { type Publication, PublicationFlag } from "./publication.ts";
 
 /** A binding's address and label. */
@@ -55,7 +56,11 @@ function load(cell: Cell, binding: number, label: string, escapes: boolean): unk
   loaded.set(cell, { binding, publication });
   if (publication.has(PublicationFlag.ThreadLocal)) {
     const [url, path] = publication.has(PublicationFlag.Import) ? (value as [string, string[]]) : [];
-    const read = (): unknown => (url === undefined ? value : follow(url, path as string[]));
+    const switchPatterns = patternSwitcher([value, ...publication.objects]);
+    const read = (): unknown => {
+      switchPatterns?.();
+      return url === undefined ? value : follow(url, path as string[]);
+    };
     Object.defineProperties(cell, {
       v: { get: (): unknown => use(read(), true), configurable: true },
       root: { get: (): unknown => use(read(), false), configurable: true },

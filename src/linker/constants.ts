@@ -18,6 +18,12 @@ export function looksConstant(value: object): boolean {
   return (Object.isFrozen(value) && privateLayoutFor(value) === undefined) || isEmpty(value);
 }
 
+/** Runs no getters, except an array's: it may be long. */
+function valuesIn(object: object): unknown[] {
+  if (Array.isArray(object)) return object;
+  return Reflect.ownKeys(object).map((key) => Object.getOwnPropertyDescriptor(object, key)?.value);
+}
+
 /** For the value of a module-level variable. What a frozen object holds is as constant as the object. */
 export function noteConstants(root: unknown): void {
   if (typeof root !== "object" || root === null || !looksConstant(root)) return;
@@ -25,7 +31,7 @@ export function noteConstants(root: unknown): void {
   for (const object of found) {
     if (constants.has(object)) continue;
     constants.add(object);
-    for (const { value } of Object.values(Object.getOwnPropertyDescriptors(object))) {
+    for (const value of valuesIn(object)) {
       if (typeof value === "object" && value !== null && Object.isFrozen(value)) found.push(value);
     }
   }

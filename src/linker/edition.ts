@@ -1,6 +1,7 @@
 /** Main's record of each publication, and of where every published object went. */
 import { GoError } from "../errors.ts";
 import { onMain } from "../memory/arena.ts";
+import { now } from "../scheduler/clock.ts";
 import { type Code, PackageExport, Tag } from "../values/code.ts";
 import { encode, type Place, type Publishing, useConstantLocator } from "../values/encode.ts";
 import { describeRefusal, Refusal } from "../values/refusal.ts";
@@ -15,6 +16,10 @@ import { Shadow } from "./shadow.ts";
 export const UNINITIALISED: unique symbol = Symbol("uninitialised");
 /** In place of a value that main has replaced, and has not been asked for since. */
 export const OVERTAKEN: unique symbol = Symbol("overtaken");
+
+/** From this size on, comparisons are timed. */
+const LARGE = 10_000;
+const WARN_AT_MS = 2000;
 
 const LIVE_OBJECT_FIXES =
   "For a module-level object that cannot be copied: give each thread its own with perThread(() => …), " +
@@ -45,10 +50,18 @@ export class Edition {
   private readonly modules: string[];
   /** Of all that the value reaches, wherever that was published. Undefined once this is out of date. */
   private shadow: Shadow | undefined;
+  /** Of the value itself, and of its buffer, which `shadow` leaves out. */
+  private table: Shadow | undefined;
+  /** Whether the table was sealed when it was last seen to be unchanged. */
+  private wasSealed: boolean;
   private checkedIn: number;
+  private readonly label: string;
+  private msCompared = 0;
 
-  constructor(value: unknown, label: string, pass: number) {
+  constructor(value: unknown, label: string, pass: number, isSealed = false) {
     this.checkedIn = pass;
+    this.wasSealed = isSealed;
+    this.label = label;
     findNewConstants();
     noteConstants(value);
     const whole = newPublishing(() => undefined);
@@ -57,7 +70,9 @@ export class Edition {
     const bodies = this.modules.flatMap((url) => PerThreadSource.at(url)?.body ?? []);
     for (const body of bodies) body.register();
     this.codes = [...whole.codes, ...bodies];
-    this.shadow = new Shadow(whole.objects);
+    const own = [value, ArrayBuffer.isView(value) && value.buffer];
+    this.table = new Shadow(whole.objects.filter((object) => own.includes(object)));
+    this.shadow = new Shadow(whole.objects.filter((object) => !own.includes(object)));
   }
 
   /** A value that cannot cross is an error only for a goroutine that really reads it. */
@@ -115,10 +130,31 @@ export class Edition {
     return publication;
   }
 
-  isCurrent(pass: number): boolean {
-    if (this.checkedIn !== pass && this.shadow?.isUnchanged() === false) this.retire();
+  isCurrent(pass: number, isSealed = false): boolean {
+    const { table, shadow } = this;
+    if (table === undefined || shadow === undefined) return false;
+    if (this.checkedIn === pass) return true;
+    if (!((isSealed && this.wasSealed) || this.compare(table)) || !this.compare(shadow)) this.retire();
     this.checkedIn = pass;
+    this.wasSealed = isSealed;
     return this.shadow !== undefined;
+  }
+
+  /** The cost is easy to overlook, since it is spread over many calls. */
+  private compare(shadow: Shadow): boolean {
+    if (shadow.size < LARGE) return shadow.isUnchanged();
+    const start = now();
+    const isUnchanged = shadow.isUnchanged();
+    const ms = now() - start;
+    if (this.msCompared < WARN_AT_MS && this.msCompared + ms >= WARN_AT_MS) {
+      process.emitWarning(
+        `Each go() that reaches ${this.label} takes ${ms.toFixed(1)} ms to check that main has not changed it. ` +
+          "To skip that, freeze its arrays and objects, keep its numbers in a shared() array, or build it with perThread().",
+        { code: "GO_SLOW_CAPTURE" },
+      );
+    }
+    this.msCompared += ms;
+    return isUnchanged;
   }
 
   checkModules(): void {
@@ -126,7 +162,7 @@ export class Edition {
   }
 
   retire(): void {
-    this.shadow = undefined;
+    this.table = this.shadow = undefined;
   }
 }
 

@@ -1,9 +1,15 @@
-/** Keeps a module-level variable as it is, while a goroutine that main started can read it. */
+/** Keeps a module-level variable as it is, while a goroutine can read it. */
 import { GoError } from "../errors.ts";
+import { goroutineRecords } from "../memory/allocator.ts";
+import { MAIN_THREAD, words } from "../memory/arena.ts";
+import { load } from "../memory/atomics.ts";
+import { G, Thread, threadRecord } from "../memory/layout.ts";
+import { machinesEnd } from "../scheduler/machines.ts";
 import { deliverMail } from "../scheduler/ready.ts";
 import { hasMail } from "../scheduler/threads.ts";
 import type { Binding } from "./binding.ts";
 import type { SourceUnit } from "./source-unit.ts";
+import { Unit } from "./unit.ts";
 
 /** Units with goroutines that main has started. One whose goroutines have all ended leaves at the next search. */
 const inUse = new Set<SourceUnit>();
@@ -12,6 +18,8 @@ const NONE: readonly SourceUnit[] = [];
 let linkedLately: readonly SourceUnit[] | undefined;
 /** Goes up whenever running goroutines may have come to reach more. */
 let epoch = 0;
+/** How many of main's goroutines hold units. */
+let tasks = 0;
 
 /** Starts to note the units that cross, so that a spawn can hold them until its goroutine ends. */
 export function noteLinks(): void {
@@ -25,6 +33,7 @@ export function noteLink(units: readonly SourceUnit[]): void {
 export function holdLinks(): readonly SourceUnit[] {
   const linked = linkedLately ?? NONE;
   linkedLately = undefined;
+  if (linked.length > 0) tasks++;
   for (const unit of linked) holdForGood(unit);
   return linked;
 }
@@ -37,15 +46,24 @@ export function holdForGood(unit: SourceUnit): void {
 }
 
 export function releaseLinks(linked: readonly SourceUnit[]): void {
+  if (linked.length > 0) tasks--;
   for (const unit of linked) unit.users--;
 }
 
+/** The functions in which all live goroutines started, if any of those has no task on main. */
+function unitsOfDescendants(): SourceUnit[] {
+  let live = 0;
+  for (let thread = MAIN_THREAD, end = machinesEnd(); thread < end; thread++)
+    live += load(threadRecord(thread) + Thread.Spawned) - load(threadRecord(thread) + Thread.Finished);
+  if ((live | 0) <= (hasMail() ? 0 : tasks)) return [];
+  const ids = new Set<number>();
+  for (const g of goroutineRecords()) if (words[g + G.Code] !== 0) ids.add(words[g + G.Code]);
+  return [...ids].map((id) => Unit.at(id) as SourceUnit);
+}
+
 function findReader(matches: (binding: Binding) => boolean): [SourceUnit, Binding] | undefined {
-  for (const unit of inUse) {
-    if (unit.users === 0) {
-      inUse.delete(unit);
-      continue;
-    }
+  for (const unit of inUse) if (unit.users === 0) inUse.delete(unit);
+  for (const unit of new Set([...inUse, ...unitsOfDescendants()])) {
     const binding = unit.reached().find((binding) => binding.isReadable && matches(binding));
     if (binding !== undefined) return [unit, binding];
   }
@@ -97,7 +115,7 @@ export class AssignmentGuard {
       found = findReader(isFollower);
     }
     if (found !== undefined) refuseChange("tried to assign to", found);
-    // A function that went over a channel, or to a goroutine's child, has no task on main to say when it is done.
+    // A function that went over a channel, or as an argument to a goroutine's child, leaves no trace of who has it.
     for (const binding of followers) binding.overtake();
     this.clearedIn = epoch;
   }

@@ -62,6 +62,11 @@ export class Publication extends Handle {
     return value;
   }
 
+  /** This thread's copies, once it has been read. */
+  get objects(): object[] {
+    return this.decoded?.objects ?? [];
+  }
+
   objectAt(index: number): object {
     if (this.originals !== undefined) return this.originals[index];
     const object = this.decode("module-level data").objects[index];

@@ -1,15 +1,67 @@
-/** A private record of published objects, with which main notices that it has changed them since. */
+/**
+ * A private record of published objects, with which main notices that it has changed them since. Every crossing that
+ * reaches them compares them all, so the comparisons build no copies, and frozen objects are left out.
+ */
 import { types } from "node:util";
-import { Tag } from "../values/code.ts";
-import { ownKeys } from "../values/inspection.ts";
+import { type AnyFunction, Tag } from "../values/code.ts";
+import { ownKeys, symbolKeys } from "../values/inspection.ts";
 import { privateLayoutFor } from "../values/private-state.ts";
 
-function bytesOf(value: ArrayBuffer | Buffer): Buffer {
-  return Buffer.isBuffer(value) ? value : Buffer.from(value);
+/** Says whether an object is as it was when this was made. */
+type Check = () => boolean;
+
+type Fields = Record<PropertyKey, unknown>;
+
+const { is } = Object;
+
+function areSame(before: unknown[], after: unknown[]): boolean {
+  if (before.length !== after.length) return false;
+  for (let i = 0; i < before.length; i++) if (!is(before[i], after[i])) return false;
+  return true;
 }
 
-function fieldsOf(value: object, keys: PropertyKey[]): unknown[] {
-  return [...keys, ...keys.map((key) => Reflect.get(value, key))];
+/** A loop of its own: one that sees both kinds of array makes V8 box the numbers of the program's. */
+function areSameNumbers(before: Float64Array, after: unknown[]): boolean {
+  if (before.length !== after.length) return false;
+  for (let i = 0; i < before.length; i++) if (!is(before[i], after[i])) return false;
+  return true;
+}
+
+/** Below this length, an array is not worth a typed copy. */
+const LONG = 256;
+
+function checkOfArray(array: unknown[]): Check {
+  if (array.length >= LONG && array.findIndex((element) => typeof element !== "number") < 0) {
+    const numbers = new Float64Array(array as number[]);
+    return () => areSameNumbers(numbers, array);
+  }
+  const elements = Array.from(array);
+  return () => areSame(elements, array);
+}
+
+/** `forEach` takes half the time of the iterators. */
+function hasSameEntries(keys: unknown[], values: unknown[], collection: Map<unknown, unknown> | Set<unknown>): boolean {
+  let matches = 0;
+  collection.forEach((value, key) => {
+    if (is(key, keys[matches]) && is(value, values[matches])) matches++;
+  });
+  return matches === keys.length && matches === collection.size;
+}
+
+function checkOfCollection(collection: Map<unknown, unknown> | Set<unknown>): Check {
+  const keys = [...collection.keys()];
+  const values = collection instanceof Set ? keys : [...collection.values()];
+  return () => hasSameEntries(keys, values, collection);
+}
+
+function bytesOf(value: ArrayBuffer | Buffer): Uint8Array {
+  // A detached buffer has no length, and cannot be viewed.
+  return Buffer.isBuffer(value) ? value : value.byteLength === 0 ? new Uint8Array() : new Uint8Array(value);
+}
+
+function checkOfBytes(value: ArrayBuffer | Buffer): Check {
+  const copy = Buffer.from(bytesOf(value));
+  return () => copy.equals(bytesOf(value));
 }
 
 /** Runs no getters, which on a prototype would expect an instance. */
@@ -22,37 +74,85 @@ function membersOf(holder: object): unknown[] {
   return parts;
 }
 
-/** One level only: every object that a publication reaches has an entry of its own. */
-function partsOf(value: object): unknown[] | Buffer {
-  if (Array.isArray(value)) return value;
-  if (value instanceof Map) return [...value.keys(), ...value.values()];
-  if (value instanceof Set) return [...value];
-  if (value instanceof Date || value instanceof URL) return [value.toJSON()];
-  if (value instanceof ArrayBuffer) return bytesOf(value);
-  if (ArrayBuffer.isView(value)) return Buffer.isBuffer(value) && !types.isSharedArrayBuffer(value.buffer) ? value : [];
-  if (value instanceof RegExp) return [];
-  if (typeof value !== "function")
-    return [...fieldsOf(value, ownKeys(value)), ...(privateLayoutFor(value)?.valuesIn(value) ?? [])];
-  return [...Tag.capturesOf(value), ...membersOf(value), ...(value.prototype ? membersOf(value.prototype) : [])];
+function checkOfParts(partsNow: () => unknown[]): Check {
+  const parts = partsNow();
+  return () => areSame(parts, partsNow());
 }
 
-function areSame(before: unknown[] | Buffer, after: unknown[] | Buffer): boolean {
-  if (Buffer.isBuffer(before)) return before.equals(after as Buffer);
-  if (before.length !== after.length) return false;
-  for (let i = 0; i < before.length; i++) if (!Object.is(before[i], after[i])) return false;
-  return true;
+function partsOfFunction(fn: AnyFunction): unknown[] {
+  return [...Tag.capturesOf(fn), ...membersOf(fn), ...(fn.prototype ? membersOf(fn.prototype) : [])];
 }
 
+/** For what an object has besides its properties. */
+function checkOfContents(value: object): Check | undefined {
+  if (Array.isArray(value)) return isFixed(value) ? undefined : checkOfArray(value);
+  if (typeof value === "function") return checkOfParts(() => partsOfFunction(value as AnyFunction));
+  if (types.isMap(value) || types.isSet(value)) return checkOfCollection(value);
+  if (value instanceof URL || value instanceof URLSearchParams) return checkOfParts(() => [value.toString()]);
+  if (types.isDate(value)) return checkOfParts(() => [value.getTime()]);
+  // Any other view's buffer is in the list itself.
+  if (types.isArrayBuffer(value) || (Buffer.isBuffer(value) && !types.isSharedArrayBuffer(value.buffer)))
+    return checkOfBytes(value);
+  return undefined;
+}
+
+function lengthOf(value: object): number {
+  if (types.isMap(value) || types.isSet(value)) return value.size;
+  return Array.isArray(value) ? value.length : ((value as ArrayBuffer).byteLength ?? 0) / 8;
+}
+
+function isFixed(value: object): boolean {
+  return Object.isFrozen(value) && !Object.hasOwn(value, "__esModule");
+}
+
+/** One level only: every object that a publication reaches is in the list itself. */
 export class Shadow {
-  private readonly objects: object[];
-  private readonly parts: (unknown[] | Buffer)[];
+  /** How many objects and elements each comparison looks at. */
+  size = 0;
+  private readonly checks: Check[] = [];
+  /** For each object with properties: itself, its prototype, their number, and then each key and value. */
+  private readonly records: unknown[] = [];
 
   constructor(objects: object[]) {
-    this.objects = objects;
-    this.parts = objects.map(partsOf).map((parts) => (Buffer.isBuffer(parts) ? Buffer.from(parts) : parts.slice()));
+    for (const object of objects) this.add(object);
+  }
+
+  private add(value: object): void {
+    const check = checkOfContents(value);
+    if (check !== undefined) {
+      this.checks.push(check);
+      this.size += lengthOf(value);
+    }
+    const layout = privateLayoutFor(value);
+    if (layout !== undefined) this.checks.push(checkOfParts(() => layout.valuesIn(value)));
+    const hasNoFields =
+      Array.isArray(value) || ArrayBuffer.isView(value) || typeof value === "function" || types.isRegExp(value);
+    if (!hasNoFields && !isFixed(value)) this.addRecord(value as Fields);
+  }
+
+  private addRecord(record: Fields): void {
+    const keys = ownKeys(record);
+    this.records.push(record, Object.getPrototypeOf(record), keys.length);
+    for (const key of keys) this.records.push(key, record[key]);
+    this.size += 1 + keys.length;
+  }
+
+  private areRecordsUnchanged(): boolean {
+    const { records } = this;
+    for (let i = 0; i < records.length; ) {
+      const record = records[i++] as Fields;
+      if (Object.getPrototypeOf(record) !== records[i++]) return false;
+      const names = Object.getOwnPropertyNames(record);
+      const symbols = symbolKeys(record);
+      if (names.length + symbols.length !== records[i++]) return false;
+      for (const key of symbols.length === 0 ? names : [...names, ...symbols]) {
+        if (key !== records[i++] || !is(record[key], records[i++])) return false;
+      }
+    }
+    return true;
   }
 
   isUnchanged(): boolean {
-    return this.objects.every((object, index) => areSame(this.parts[index], partsOf(object)));
+    return this.areRecordsUnchanged() && this.checks.every((check) => check());
   }
 }

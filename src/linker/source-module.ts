@@ -24,6 +24,8 @@ export interface CompiledModule {
   writers?(): Record<number, (value: unknown) => void>;
   /** By "import specifier" or "require specifier", for the project modules that its functions name. */
   loaders?(): Record<string, () => unknown>;
+  /** By the index of a binding: whether main is sure to be leaving that table as it is. */
+  seals?(): Record<number, () => boolean>;
   isPerThread?: boolean;
   /** Specifiers that may name packages, with their namespaces. */
   imports(): [string, object][];
@@ -177,6 +179,7 @@ export class SourceModule implements UnitSource {
       this.readers ??= this.compiled.readers();
       const label = `the module-level \`${name}\` (${locate(this.url, line)})`;
       this.bindings[index] = new Binding(label, this.readers[index], reference, isOnlyCalled);
+      this.bindings[index].isSealed = this.compiled.seals?.()[index];
       this.bindings[index].referTo(referenceToMeta(name, this.bindings[index].address));
     }
     return this.bindings[index];

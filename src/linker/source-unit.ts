@@ -86,7 +86,13 @@ export class SourceUnit extends Unit {
   }
 
   override cell(index: number): Cell {
-    return liveCell(this.source.binding(index).read, (value) => this.source.assign(index, value));
+    const binding = this.source.binding(index);
+    const read = (): unknown => {
+      // Unlike the main form, rebuilt code does not report the aliases that it makes.
+      binding.isSealed = undefined;
+      return binding.read();
+    };
+    return liveCell(read, (value) => this.source.assign(index, value));
   }
 
   override register(): number {
