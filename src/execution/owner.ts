@@ -5,23 +5,14 @@ import { type Pinned, runningPinned } from "./pinned.ts";
 import { running } from "./running.ts";
 
 const owners = new AsyncLocalStorage<Pinned | undefined>();
-let isTracking = false;
 
 /** Undefined on main, and in a callback that belongs to no goroutine. */
 export function currentOwner(): Pinned | undefined {
   return running.g === 0 ? owners.getStore() : runningPinned();
 }
 
-/** From now until the goroutine next suspends, what it starts is its own. */
+/** From now on, what the goroutine starts is its own. */
 export function ownContinuations(): void {
   entangle();
-  if (running.g === 0 || isTracking) return;
-  isTracking = true;
-  owners.enterWith(runningPinned());
-}
-
-export function disownContinuations(): void {
-  if (!isTracking) return;
-  isTracking = false;
-  owners.enterWith(undefined);
+  if (running.g !== 0 && owners.getStore() !== runningPinned()) owners.enterWith(runningPinned());
 }

@@ -1,3 +1,4 @@
+import type { AsyncResource } from "node:async_hooks";
 import type { Frame } from "../linker/unit.ts";
 import { NO_THREAD, thisThread, words } from "../memory/arena.ts";
 import { self } from "../memory/counters.ts";
@@ -11,6 +12,8 @@ export class Pinned implements Listener {
   readonly g: number;
   frames: Frame | undefined = undefined;
   subject: unknown = undefined;
+  /** What it sees of each AsyncLocalStorage. */
+  context: AsyncResource | undefined = undefined;
   /** It has used a package or Node, so it never moves again. */
   isBound = false;
   isEntangled = false;

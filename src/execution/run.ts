@@ -2,6 +2,8 @@
  * Runs one goroutine until it waits, is preempted or ends. Frames resume one at a time, innermost first, so waking
  * costs the same however deep the stack is.
  */
+
+import type { AsyncResource } from "node:async_hooks";
 import { FrameField } from "../abi.ts";
 import { Contact, contact } from "../linker/contact.ts";
 import { catchUpWithMain, type Frame, type Resumer, type Unit } from "../linker/unit.ts";
@@ -20,8 +22,8 @@ import { endSlice, lastExpired } from "../scheduler/search.ts";
 import { ownsSomething, peekSlot } from "../values/slots.ts";
 import { awaitValue, isThenable, resumption, unwinding } from "./await.ts";
 import { interrupt, keepLoopsStopping, noticeCancellation, throwIfCancelled } from "./cancellation.ts";
+import { currentContext, emptyContext, enterContext } from "./context.ts";
 import { canSpill, freeSlots, respill, restore, slotsInUse, slotsOf, spill } from "./frames.ts";
-import { disownContinuations } from "./owner.ts";
 import { type Pinned, runningPinned } from "./pinned.ts";
 import { deliver, freeRecord, Notice, notifyMain, writeOutcome } from "./records.ts";
 import { noteDeparture, noteResident, staysHere } from "./residency.ts";
@@ -36,7 +38,8 @@ import {
   takeFrames,
 } from "./running.ts";
 import { continueWithoutLeaving } from "./safepoint.ts";
-import { callGoroutine, dropCall } from "./start.ts";
+import { completeStack } from "./stacks.ts";
+import { callGoroutine, dropCall, hasContext, takeContext } from "./start.ts";
 import { joining } from "./task.ts";
 
 /** A goroutine that ran for less than this only inherited the end of somebody else's slice. */
@@ -96,13 +99,26 @@ function dispatch(g: number, pinned: Pinned | undefined): void {
   running.pinned = pinned;
   contact.level = pinned?.isEntangled ? Contact.Entangled : Contact.None;
   if (words[g + G.Cancel] !== 0 && noticeCancellation(runningPinned())) keepLoopsStopping();
-  drive(g, pinned);
+  const context = pinned === undefined ? firstContext(g) : pinned.context;
+  if (context === undefined) drive(g, pinned);
+  else context.runInAsyncScope(drive, undefined, g, pinned);
   running.g = 0;
   running.pinned = undefined;
   running.masks = 0;
   words[self + Thread.Current] = 0;
   words[self + Thread.Starting] = 0;
-  disownContinuations();
+}
+
+function firstContext(g: number): AsyncResource | undefined {
+  return words[g + G.Kind] !== Kind.Started && hasContext(g) ? emptyContext() : undefined;
+}
+
+/** A context is an object of this thread, so a goroutine that starts in one stays here. */
+function inheritContext(g: number): void {
+  enterContext(takeContext(g));
+  const pinned = runningPinned();
+  pinned.isBound = true;
+  pinned.context = currentContext();
 }
 
 /**
@@ -121,7 +137,10 @@ function start(g: number): unknown {
   words[self + Thread.Starting] = words[g + G.Code] + 1;
   threw = false;
   try {
-    if (running.pinned === undefined) return callGoroutine(g);
+    if (running.pinned === undefined) {
+      if (hasContext(g)) inheritContext(g);
+      return callGoroutine(g);
+    }
     // It was cancelled while it was queued.
     dropCall(g);
     return throwIfCancelled();
@@ -182,6 +201,7 @@ function drive(g: number, pinned: Pinned | undefined): void {
     value = wakeWith(g, pinned);
   }
   for (;;) {
+    if (threw) completeStack(value, g, frame);
     if (typeof value === "symbol" && value === SUSPENDED) {
       const saved = frame;
       frame = takeFrames(saved);
@@ -284,6 +304,7 @@ function shouldStepAside(g: number): boolean {
 function noteContact(): void {
   const pinned = runningPinned();
   pinned.isBound = true;
+  pinned.context = currentContext();
   pinned.isEntangled = contact.level === Contact.Entangled;
   words[self + Thread.LoopBusy] = 1;
   running.loopMustTurn = true;

@@ -8,6 +8,8 @@ import { G, GHalf, Kind } from "../memory/layout.ts";
 import { type AnyFunction, type Code, Tag } from "../values/code.ts";
 import { clearSlot, hasNoIdentity, SLOT_SIZE, takeSlot, writeSlot } from "../values/slots.ts";
 import { SnapshotBox } from "../values/snapshots.ts";
+import { freePayload } from "../values/wire.ts";
+import { copyContext, hasStorages } from "./context.ts";
 import { callForeign } from "./foreign.ts";
 import { firstSlot, freeSlots, reserveSlots } from "./frames.ts";
 import { freeRecord, newRecord } from "./records.ts";
@@ -24,7 +26,9 @@ const enum Start {
   Together,
 }
 
-const LAYOUT_BITS = 2;
+/** Beside a layout: the payload of its context is in `G.Claim`. */
+const IN_CONTEXT = 4;
+const LAYOUT_BITS = 3;
 /** This many slots fit in the record itself. */
 const INLINE_SLOTS = 3;
 
@@ -96,7 +100,8 @@ function writeAnyCall(g: number, fn: AnyFunction, args: unknown[]): void {
         writeCall(g, fn, args);
         return;
       }
-      const captures = separableCaptures(fn);
+      // A closure that a per-thread module exports crosses by reference, which the encoder knows.
+      const captures = code.isPerThread ? undefined : separableCaptures(fn);
       if (captures !== undefined) {
         words[g + G.Code] = code.link();
         writeAll(g, Start.Closure, captures.concat(args));
@@ -108,8 +113,25 @@ function writeAnyCall(g: number, fn: AnyFunction, args: unknown[]): void {
   words[g + G.Code] = code === undefined ? 0 : code.register();
 }
 
+/** This comes after the call, since that may be what first makes a storage cross. */
+function writeContext(g: number): void {
+  words[g + G.Claim] = copyContext();
+  if (words[g + G.Claim] !== 0) words[g + G.Case] |= IN_CONTEXT;
+}
+
+/** For a goroutine that has not started. */
+export function hasContext(g: number): boolean {
+  return (words[g + G.Case] & IN_CONTEXT) !== 0;
+}
+
+export function takeContext(g: number): number {
+  words[g + G.Case] &= ~IN_CONTEXT;
+  return words[g + G.Claim];
+}
+
 /** For a goroutine that will never start. */
 export function dropCall(g: number): void {
+  if (hasContext(g)) freePayload(takeContext(g));
   const written = words[g + G.Frames] === 0 ? words[g + G.Case] >> LAYOUT_BITS : 0;
   for (let i = 0; i < written; i++) clearSlot(g + G.Value + i * SLOT_SIZE);
   freeSlots(g);
@@ -122,6 +144,7 @@ export function newGoroutine(fn: AnyFunction, args: unknown[]): number {
   halves[2 * g + GHalf.Site] = takeSite();
   try {
     writeCall(g, fn, args);
+    if (hasStorages()) writeContext(g);
   } catch (error) {
     dropCall(g);
     words[g + G.Code] = 0;
@@ -161,7 +184,7 @@ function callWithSlots(fn: AnyFunction, slot: number, end: number): unknown {
 /** @returns What the function returns, which may be SUSPENDED. */
 export function callGoroutine(g: number): unknown {
   const count = words[g + G.Case] >> LAYOUT_BITS;
-  const layout: Start = words[g + G.Case] & ((1 << LAYOUT_BITS) - 1);
+  const layout: Start = words[g + G.Case] & (IN_CONTEXT - 1);
   const slot = count > INLINE_SLOTS ? firstSlot(g) : g + G.Value;
   const end = slot + count * SLOT_SIZE;
   if (layout === Start.Together) {

@@ -1,15 +1,15 @@
 /** An M: a worker whose event loop is the network poller, turned between goroutines and awaited when idle. */
 import { setImmediate } from "node:timers";
-import { workerData } from "node:worker_threads";
 import { installArrayTwins } from "../execution/array-twins.ts";
 import { interruptAt, isCancellation } from "../execution/cancellation.ts";
+import { emptyContext } from "../execution/context.ts";
 import { dropRecentStacks } from "../execution/frames.ts";
 import { freeRecord, Notice, newRecord, notifyMain } from "../execution/records.ts";
 import { run } from "../execution/run.ts";
 import { renewUnwinding, running } from "../execution/running.ts";
 import { installSupport } from "../execution/support.ts";
 import { reportUndecided } from "../execution/task.ts";
-import { type ThreadData, words } from "../memory/arena.ts";
+import { isInline, type ThreadData, threadData, words } from "../memory/arena.ts";
 import { load, waitAsync } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
 import { G, Kind, Thread } from "../memory/layout.ts";
@@ -18,7 +18,7 @@ import { findWork, finishBooting, goToSleep, markDrained, TRY_AGAIN, wakeUp } fr
 import { shouldLinger } from "../scheduler/lingering.ts";
 import { NOTICE_LISTENER, setListener } from "../scheduler/listeners.ts";
 import { disown, redeemTicket } from "../scheduler/processor.ts";
-import { isSleeping } from "../scheduler/threads.ts";
+import { isSleeping, ThreadState } from "../scheduler/threads.ts";
 import { collectIfAsked } from "./collection.ts";
 import { shareExitWithMain } from "./exit.ts";
 import { keepAlive } from "./keep-alive.ts";
@@ -28,34 +28,45 @@ import { rehearseSlots } from "./rehearsal.ts";
 import { retireIfClosing, retireWhenIdle } from "./retirement.ts";
 import { publishKernelId } from "./thread-probe.ts";
 
+/** Goroutines run in this, so that what one leaves in an AsyncLocalStorage reaches no other. */
+let context = emptyContext();
+
 function schedule(): void {
   wakeUp();
   dropRecentStacks();
   renewUnwinding();
   collectIfAsked();
   running.loopMustTurn = false;
+  if (isInline) words[self + Thread.LoopBusy] = 1;
+  const hasMore = context.runInAsyncScope(runGoroutines);
+  if (running.loopMustTurn) context = emptyContext();
+  if (hasMore) setImmediate(schedule);
+  else sleep();
+}
+
+/** @returns Whether it stopped only to let the event loop turn. */
+function runGoroutines(): boolean {
   const turnedAt = coarseNow();
   for (let g = findWork(); g !== 0; g = findWork()) {
-    if (g !== TRY_AGAIN) {
-      if (words[g + G.Kind] === Kind.Ticket) redeemTicket(g);
-      else if (!waitsForModules(g)) run(g);
-    }
-    if (g === TRY_AGAIN || running.loopMustTurn || coarseNow() !== turnedAt) {
-      setImmediate(schedule);
-      return;
-    }
+    if (g === TRY_AGAIN) return true;
+    if (words[g + G.Kind] === Kind.Ticket) redeemTicket(g);
+    else if (!waitsForModules(g)) run(g);
+    if (running.loopMustTurn || coarseNow() !== turnedAt) return true;
   }
-  sleep();
+  return false;
 }
 
 function sleep(): void {
   goToSleep();
   retireIfClosing();
+  // Main's own event loop stays alive for the I/O of an M that shares it.
+  if (isInline) markDrained();
   const state = load(self + Thread.State);
+  if (state === ThreadState.Vacant) return;
   const woken = isSleeping(state) ? waitAsync(self + Thread.State, state) : undefined;
   if (woken === undefined) setImmediate(schedule);
   else woken.then(schedule);
-  keepAlive(shouldLinger());
+  if (!isInline) keepAlive(shouldLinger());
 }
 
 function onLoopEmpty(): void {
@@ -76,17 +87,33 @@ function forward(notice: Notice, value: unknown): void {
   notifyMain(newRecord(Kind.Started), notice, value);
 }
 
-export function runMachine(): void {
-  installSupport();
-  installArrayTwins();
-  rehearseSlots();
+/** Makes a worker's `process` mean what it means on main. */
+function adoptWorker(): void {
   writeDirectly();
   process.setSourceMapsEnabled(true);
-  process.argv = (workerData as ThreadData).argv;
+  process.argv = (threadData as ThreadData).argv;
   process.on("beforeExit", onLoopEmpty);
   process.on("uncaughtException", (error) => forward(Notice.UncaughtException, error));
   process.on("unhandledRejection", (error) => forward(Notice.UnhandledRejection, error));
   shareExitWithMain((request) => forward(Notice.Exit, request));
+}
+
+/** A listener for stray errors would change what happens to the program's own, so cancellations are taken out here. */
+function adoptMainThread(): void {
+  process.on("beforeExit", () => reportUndecided());
+  const emit = process.emit.bind(process) as (event: string, ...args: unknown[]) => boolean;
+  process.emit = ((event: string, ...args: unknown[]): boolean => {
+    const isStray = event === "unhandledRejection" || event === "uncaughtException";
+    return (isStray && isCancellation(args[0])) || emit(event, ...args);
+  }) as typeof process.emit;
+}
+
+export function runMachine(): void {
+  installSupport();
+  installArrayTwins();
+  rehearseSlots();
+  if (isInline) adoptMainThread();
+  else adoptWorker();
   setListener(NOTICE_LISTENER, { wake: onInterruptRequest });
   publishKernelId();
   disown();

@@ -5,7 +5,7 @@ import { store, wait } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
 import { Root, Thread } from "../memory/layout.ts";
 import { now } from "../scheduler/clock.ts";
-import { machinesEnd } from "../scheduler/machines.ts";
+import { isSingleThreaded, machinesEnd } from "../scheduler/machines.ts";
 import { announceTimers, watch } from "../scheduler/monitor.ts";
 import { ThreadState, wakeThread } from "../scheduler/threads.ts";
 import { keepBuffersOnMonitor } from "./buffer-keepers.ts";
@@ -40,7 +40,7 @@ export function runMonitor(): void {
     store(Root.MonitorResting, time - busyAt > LINGER_MS ? 1 : 0);
     const untilTimer = announceTimers(time);
     if (watch(kernelProbe, cores(), time)) busyAt = time;
-    startRequestedMachines();
+    if (!isSingleThreaded()) startRequestedMachines();
     wait(self + Thread.State, ThreadState.Asleep, Math.min(untilTimer, time - busyAt > LINGER_MS ? REST_MS : TICK_MS));
     setImmediate(pass);
   }

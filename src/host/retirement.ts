@@ -1,11 +1,12 @@
 /** Giving back threads that are no longer needed. */
 import { setTimeout } from "node:timers";
 import { disposeThreadValues } from "../execution/per-thread.ts";
-import { FIRST_MACHINE, thisThread, words } from "../memory/arena.ts";
+import { FIRST_MACHINE, isInline, thisThread, words } from "../memory/arena.ts";
 import { compareAndSet, load } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
 import { Root, Thread } from "../memory/layout.ts";
 import { hasListeners } from "../scheduler/listeners.ts";
+import { vacate } from "../scheduler/machines.ts";
 import { evictArrivals } from "../scheduler/placement.ts";
 import { endActivity, ThreadState } from "../scheduler/threads.ts";
 import { wrappers } from "../values/handles.ts";
@@ -23,7 +24,8 @@ function retireFrom(state: ThreadState): void {
   wrappers.releaseAll();
   words[self + Thread.LoopBusy] = 0;
   if (state === ThreadState.Asleep) endActivity();
-  exitThread(0);
+  if (isInline) vacate(thisThread);
+  else exitThread(0);
 }
 
 /** For an M whose event loop is empty. One M per P stays, and one warm spare. */

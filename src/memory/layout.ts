@@ -199,7 +199,7 @@ export const enum G {
   Outcome = 6,
   /** The operation that it waits on, and above MASK_SHIFT, how many `finally` blocks it is in. */
   Operation = 7,
-  /** Wakers of a select race to set this. For a ticket: whether it is queued. */
+  /** Wakers of a select race to set this. Until it starts, its context. For a ticket: whether it is queued. */
   Claim = 8,
   LastThread = 9,
   /** The select case that won. Until it starts, the shape of its arguments. */

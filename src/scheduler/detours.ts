@@ -7,9 +7,10 @@ import { MONITOR_THREAD, onMain, words } from "../memory/arena.ts";
 import { add, load } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
 import { G, Kind, Root, Thread, threadRecord, UNIT_HABITS } from "../memory/layout.ts";
-import { findSleepingMachine } from "./machines.ts";
+import { findSleepingMachine, isSingleThreaded } from "./machines.ts";
 import { append, lengthOf, takeOne } from "./shared-queues.ts";
 import { beginActivity, endActivity, hooks, wakeThread } from "./threads.ts";
+import { wakeIdleProcessor } from "./wakeup.ts";
 
 /** A habit is forgotten after this many quick starts in a row. */
 export const enum Habit {
@@ -24,7 +25,7 @@ function habitOf(g: number): number {
 /** For a thread that is stuck. Only what a goroutine does first says where it should start. */
 export function learnHabit(thread: number, habit: Habit): void {
   const starting = words[threadRecord(thread) + Thread.Starting];
-  if (starting !== 0) words[UNIT_HABITS + starting - 1] = habit;
+  if (starting !== 0 && !isSingleThreaded()) words[UNIT_HABITS + starting - 1] = habit;
 }
 
 export function weakenHabit(code: number): void {
@@ -33,10 +34,15 @@ export function weakenHabit(code: number): void {
 
 /** A waiting goroutine counts as activity, since no M need be awake for it. */
 export function sendOnDetour(g: number, kind: Kind.Slow | Kind.Blocker | Kind.Blocking): void {
-  words[g + G.Kind] = kind;
-  beginActivity();
-  append(kind === Kind.Slow ? Root.SlowQueue : Root.BlockingQueue, g);
-  if (hasDetourWork() && !wakeSpare()) wakeThread(MONITOR_THREAD);
+  if (isSingleThreaded()) {
+    append(Root.GlobalQueue, g);
+    wakeIdleProcessor();
+  } else {
+    words[g + G.Kind] = kind;
+    beginActivity();
+    append(kind === Kind.Slow ? Root.SlowQueue : Root.BlockingQueue, g);
+    if (hasDetourWork() && !wakeSpare()) wakeThread(MONITOR_THREAD);
+  }
   if (onMain) hooks.workFromMain();
 }
 

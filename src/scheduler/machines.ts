@@ -13,6 +13,11 @@ export function machinesEnd(): number {
   return Math.max(load(Root.MachinesEnd), FIRST_MACHINE);
 }
 
+/** Under GOMAXPROCS=0 the only M shares the main thread, and there are no spares. */
+export function isSingleThreaded(): boolean {
+  return words[Root.MaxMachines] === 1;
+}
+
 /** A blocked thread costs no CPU, so those may grow to the limit. Of the rest, only a few run beyond the Ps. */
 export function mayGrow(): boolean {
   const machines = load(Root.Machines);
