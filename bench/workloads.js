@@ -188,6 +188,20 @@ export const workloads = [
       { title: "CPU when idle after that", metric: idleCpu, target: atMost(0.2, idleCpu.unit) },
     ],
   },
+  ...[
+    ["acorn", 30, 40],
+    ["marked", 60, 200],
+    ["zod", 100, 400],
+  ].map(([library, warmUp, size]) => ({
+    name: "main-thread",
+    variant: library,
+    title: `${library} as project code on the main thread`,
+    peers: ["plain"],
+    warmUp,
+    size,
+    expected: size,
+    figures: [{ metric: milliseconds, target: timeAtMost(1.03) }],
+  })),
   ...kernels.map(([kernel, size, expected]) => ({
     name: "kernels",
     title: `Kernel ${kernel}`,
