@@ -4,15 +4,14 @@ import { entangle } from "../linker/contact.ts";
 import { onMain, thisThread, words } from "../memory/arena.ts";
 import { G, Kind } from "../memory/layout.ts";
 import { addListener, type Listener, removeListener } from "../scheduler/listeners.ts";
+import type { WaitOptions } from "../types.ts";
 import { checkSignal, onAbort } from "./abort.ts";
 import { enterTry, inheritedSignal, leaveTry } from "./cancellation.ts";
 import { freeRecord, newRecord } from "./records.ts";
 import { type Operation, running, SUSPENDED, suspendFor } from "./running.ts";
 import { unpark } from "./unpark.ts";
 
-export interface WaitOptions {
-  signal?: AbortSignal | undefined;
-}
+export type { WaitOptions };
 
 /** This thread's promises for tasks and operations that have not completed. */
 export const unsettled = {

@@ -29,8 +29,7 @@ export class TaskExtras {
   record = 0;
   wrapper: object | undefined;
   onCancel: (() => void) | undefined;
-  /** `hasFailed` is false for a goroutine that was cancelled. */
-  readonly onEnd: ((hasFailed: boolean, error: unknown) => void)[] = [];
+  readonly onEnd: ((outcome: Outcome, valueOrError: unknown) => void)[] = [];
 }
 
 function ignore(): void {}
@@ -107,7 +106,8 @@ export class TaskPromise extends Promise<unknown> implements Listener {
     if (record === 0) freeRecord(g);
     else closeLatch(record);
     if (extras === undefined) return;
-    for (const callback of extras.onEnd.splice(0)) callback(this.#state === REJECTED && !wasCancelled, this.#content);
+    const outcome = wasCancelled ? Outcome.Cancelled : this.#state === REJECTED ? Outcome.Threw : Outcome.Value;
+    for (const callback of extras.onEnd.splice(0)) callback(outcome, this.#content);
   }
 
   /** `await` and `then` both ask a promise for its constructor, which is how we learn that somebody waits. */

@@ -2,22 +2,19 @@
  * Taking a goroutine off whatever it is parked on, from any thread, at no cost to goroutines that are never cancelled.
  *
  * `G.Link` may be stale by the time it is read, but G records and wait nodes never change their type, and each guess
- * is checked under the lock of the list that it points to. No channel is destroyed meanwhile.
+ * is checked under the lock of the list that it points to. No record is destroyed meanwhile.
  */
 import { words } from "../memory/arena.ts";
 import { compareAndSet, load } from "../memory/atomics.ts";
 import { Channel, Counted, G, type HandleKind, MASK_SHIFT, NOT_A_CASE, Root, Wait } from "../memory/layout.ts";
 import { lock, unlock } from "../memory/lock.ts";
-import { ready } from "../scheduler/ready.ts";
 import { stopTimer } from "../scheduler/timers.ts";
 import { delist, freeWait, recordOf } from "../scheduler/wait-list.ts";
 import { clearSlot } from "../values/slots.ts";
 import { callOffSelection, IN_SELECT } from "./selection.ts";
+import { wakeAll } from "./waitable.ts";
 
-/** In `Wait.List`: the channel is gone, so only a cancellation can end the wait. */
-const ORPHANED = -1;
-
-/** Takes the waiters that may now go on off a record's lists, under its lock. @returns Their owners. */
+/** Takes the waiters that may now go on off a record's lists, under its lock. @returns Their nodes. */
 type Admitter = (record: number) => number[];
 
 const admitters: (Admitter | undefined)[] = [];
@@ -25,14 +22,6 @@ const admitters: (Admitter | undefined)[] = [];
 /** For a kind of record on which one waiter can hold up others, who must be let in when it leaves. */
 export function admitAfterLeaving(kind: HandleKind, admitter: Admitter): void {
   admitters[kind] = admitter;
-}
-
-export function orphanWaiters(channel: number): void {
-  lock(Root.ChannelLifeLock);
-  for (const list of [channel + Channel.Receivers, channel + Channel.Senders]) {
-    for (let node = words[list]; node !== 0; node = words[node + Wait.Next]) words[node + Wait.List] = ORPHANED;
-  }
-  unlock(Root.ChannelLifeLock);
 }
 
 function isMasked(g: number): boolean {
@@ -55,7 +44,7 @@ function leaveList(g: number, node: number): boolean {
   unlock(Root.ChannelLifeLock);
   if (hasLeft && list !== Root.TimerHeap) clearSlot(node + Wait.Value);
   if (hasLeft) freeWait(node);
-  for (const other of admitted ?? []) ready(other, false);
+  if (admitted !== undefined) wakeAll(admitted);
   return hasLeft;
 }
 

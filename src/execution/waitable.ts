@@ -5,14 +5,13 @@
 import { free } from "../memory/allocator.ts";
 import { words } from "../memory/arena.ts";
 import { load } from "../memory/atomics.ts";
-import { Channel, G, type HandleKind, NOT_A_CASE, Outcome, Wait } from "../memory/layout.ts";
+import { Channel, G, type HandleKind, NOT_A_CASE, Outcome, Root, Wait } from "../memory/layout.ts";
 import { lock, unlock } from "../memory/lock.ts";
 import { ready } from "../scheduler/ready.ts";
-import { enlist, freeWait, newWait, takeWaiter } from "../scheduler/wait-list.ts";
+import { enlist, freeWait, newWait, recordOf, takeWaiter } from "../scheduler/wait-list.ts";
 import { newRecord } from "../values/handles.ts";
 import { emptySlot } from "../values/slots.ts";
 import { freePayload } from "../values/wire.ts";
-import { orphanWaiters } from "./unpark.ts";
 
 /** Words from `Channel.Buffer` on are each kind's own. */
 const SMALLEST = 16;
@@ -21,6 +20,17 @@ export function newWaitable(kind: HandleKind, size: number = SMALLEST): number {
   const record = newRecord(kind, size);
   for (let field = Channel.Lock; field < SMALLEST; field++) words[record + field] = 0;
   return record;
+}
+
+/** In `Wait.List`: the record is gone, so only a cancellation can end the wait. */
+const ORPHANED = -1;
+
+function orphanWaiters(record: number): void {
+  lock(Root.ChannelLifeLock);
+  for (const list of [record + Channel.Receivers, record + Channel.Senders]) {
+    for (let node = words[list]; node !== 0; node = words[node + Wait.Next]) words[node + Wait.List] = ORPHANED;
+  }
+  unlock(Root.ChannelLifeLock);
 }
 
 export function destroyWaitable(record: number, size: number = SMALLEST): void {
@@ -79,15 +89,22 @@ export function closeLatch(record: number, failure = 0): void {
 
 /** @returns False if it has closed already. */
 export function parkOnLatch(g: number, record: number): boolean {
-  return parkUnless(g, record, isClosed);
+  return parkUnless(g, record + Channel.Receivers, isClosed);
 }
 
-/** `isOver` runs under the record's lock. @returns Whether `g` now waits among the record's receivers. */
-export function parkUnless(g: number, record: number, isOver: (record: number) => boolean): boolean {
+/** `mayPass` runs under the record's lock. A waker finds `amount` in the node. @returns Whether `g` now waits. */
+export function parkUnless(
+  g: number,
+  list: number,
+  mayPass: (record: number, amount: number) => boolean,
+  amount = 0,
+): boolean {
+  const record = recordOf(list);
   const node = newPlainWait(g);
+  words[node + Wait.Value] = amount;
   lock(record + Channel.Lock);
-  const mustWait = !isOver(record);
-  if (mustWait) enlist(record + Channel.Receivers, node);
+  const mustWait = !mayPass(record, amount);
+  if (mustWait) enlist(list, node);
   unlock(record + Channel.Lock);
   if (!mustWait) freeWait(node);
   return mustWait;

@@ -3,6 +3,7 @@ import { relative } from "node:path";
 import { Use } from "../abi.ts";
 import { badArgument } from "../arguments.ts";
 import { GoError } from "../errors.ts";
+import { newMainCall, sendToMain } from "../execution/main-calls.ts";
 import { runningPinned } from "../execution/pinned.ts";
 import { readOutcome } from "../execution/records.ts";
 import { defineOperation, running, suspendFor } from "../execution/running.ts";
@@ -54,13 +55,15 @@ function reportTo<T extends Listener>(g: number, listener: T): T {
 
 let hasStarted = false;
 
-/** The goroutine is in no queue yet. */
+export function ensureStarted(): void {
+  if (hasStarted || !onMain) return;
+  if (!isSupportInstalled()) throw notCompiled();
+  startRuntime();
+  hasStarted = true;
+}
+
 function prepareOnMain(fn: unknown, args: unknown[]): TaskPromise {
-  if (!hasStarted) {
-    if (!isSupportInstalled()) throw notCompiled();
-    startRuntime();
-    hasStarted = true;
-  }
+  ensureStarted();
   // Goroutines that have ended no longer keep module-level data read-only.
   if (hasMail()) deliverMail();
   noteLinks();
@@ -68,6 +71,7 @@ function prepareOnMain(fn: unknown, args: unknown[]): TaskPromise {
   return reportTo(g, new TaskPromise(g, holdLinks()));
 }
 
+/** The goroutine is in no queue yet. */
 export function prepare(fn: unknown, args: unknown[]): TaskPromise {
   if (onMain) return prepareOnMain(fn, args);
   const g = create(fn, args);
@@ -84,6 +88,12 @@ function goFromGoroutine(fn: unknown, args: unknown[]): Task {
 /** Puts a new goroutine in its first queue, now or later. */
 export type Launcher = (task: TaskPromise, launchNow: () => void) => void;
 
+function prepareMainCall(fn: unknown, args: unknown[]): TaskPromise {
+  if (!isSupportInstalled()) throw notCompiled();
+  const g = newMainCall(fn, args);
+  return reportTo(g, new TaskPromise(g, []));
+}
+
 function launchBlocking(g: number): void {
   words[self + Thread.Spawned]++;
   sendOnDetour(g, Kind.Blocking);
@@ -99,9 +109,9 @@ function apply(options: Options, task: TaskPromise): void {
 /** @returns A function like `go`, with these options and this launcher. With `target`, only its members are made. */
 export function variantOfGo(options: Options | undefined, launcher: Launcher | undefined, target?: object): object {
   const spawnWith =
-    (enqueue: (g: number) => void) =>
+    (enqueue: (g: number) => void, newTask = prepare) =>
     (fn: unknown, ...args: unknown[]): TaskPromise => {
-      const task = prepare(fn, args);
+      const task = newTask(fn, args);
       const g = TaskPromise.goroutineOf(task);
       if (options !== undefined) apply(options, task);
       if (launcher === undefined) enqueue(g);
@@ -110,6 +120,7 @@ export function variantOfGo(options: Options | undefined, launcher: Launcher | u
     };
   return Object.assign(target ?? spawnWith(launch), {
     blocking: spawnWith(launchBlocking),
+    main: spawnWith(sendToMain, prepareMainCall),
     with: (more: Options): object => variantOfGo({ ...options, ...checkOptions("go.with()", more) }, launcher),
   });
 }

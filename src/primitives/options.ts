@@ -1,7 +1,7 @@
 /** The options that `go.with`, `group` and `parallel` share. */
 import { badArgument, checkDuration } from "../arguments.ts";
 import { checkSignal, onAbort } from "../execution/abort.ts";
-import { ownSignals } from "../execution/cancellation.ts";
+import { inheritedSignal, ownSignals } from "../execution/cancellation.ts";
 import { unsettled } from "../execution/promises.ts";
 import { words } from "../memory/arena.ts";
 import { self } from "../memory/counters.ts";
@@ -18,6 +18,10 @@ export function checkOptions<T extends Options>(caller: string, options: T): T {
   if (options.name !== undefined && typeof options.name !== "string")
     throw badArgument("`name` must be a string", options.name);
   return options;
+}
+
+export function checkFunction(caller: string, fn: unknown): void {
+  if (typeof fn !== "function") throw badArgument(`${caller} takes a function`, fn);
 }
 
 export function checkLimit(limit: number | undefined): void {
@@ -40,6 +44,14 @@ export function watchOptions(options: Options, what: string, cancel: (reason: un
   unsettled.abortable += mayRescue;
   return () => {
     unsettled.abortable -= mayRescue;
+    for (const stop of stops) stop();
+  };
+}
+
+/** The same, and also if the calling goroutine is cancelled. */
+export function watchCaller(options: Options, what: string, cancel: (reason: unknown) => void): () => void {
+  const stops = [watchOptions(options, what, cancel), watchOptions({ signal: inheritedSignal() }, what, cancel)];
+  return () => {
     for (const stop of stops) stop();
   };
 }

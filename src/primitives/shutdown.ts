@@ -2,6 +2,7 @@
 import { badArgument, checkDuration } from "../arguments.ts";
 import { GoError } from "../errors.ts";
 import { askToInterrupt, wakeIfParkedAndMobile } from "../execution/canceller.ts";
+import { disposeThreadValues } from "../execution/per-thread.ts";
 import { goroutineRecords } from "../memory/allocator.ts";
 import { FIRST_MACHINE, MONITOR_THREAD, onMain } from "../memory/arena.ts";
 import { compareAndSet, load, store } from "../memory/atomics.ts";
@@ -84,4 +85,5 @@ export async function shutdown(options: { timeout?: number } = {}): Promise<void
   } finally {
     store(Root.Closing, 0);
   }
+  await repeatUntil(disposeThreadValues, deadline, () => {});
 }

@@ -1,0 +1,88 @@
+/**
+ * A mutex in shared memory. As in Go, a woken waiter competes with newcomers, which keeps a busy lock quick, and goes
+ * back to the front if it loses. Once the first waiter has waited for 1 ms, an unlock hands the lock straight to it.
+ *
+ * WAITING and WOKEN are set only under the record's lock, and while the mutex is LOCKED.
+ */
+import { complete, newPlainWait } from "../../execution/waitable.ts";
+import { floats, words } from "../../memory/arena.ts";
+import { compareAndSet, store } from "../../memory/atomics.ts";
+import { Channel, G, Outcome, Wait } from "../../memory/layout.ts";
+import { lock, unlock } from "../../memory/lock.ts";
+import { now } from "../../scheduler/clock.ts";
+import { ready } from "../../scheduler/ready.ts";
+import { enlist, enlistFirst, freeWait, takeWaiter } from "../../scheduler/wait-list.ts";
+import type { Handle } from "../../values/handles.ts";
+import { writeSlot } from "../../values/slots.ts";
+
+const STATE = Channel.Buffer;
+/** f64: when the woken waiter began to wait. */
+const WOKEN_SINCE = Channel.Buffer + 2;
+
+const LOCKED = 1;
+/** The list may hold a waiter. */
+const WAITING = 2;
+/** A waiter is on its way to try again, so no other need be woken. */
+const WOKEN = 4;
+
+const STARVATION_MS = 1;
+
+/** The outcome of a waiter that must try again. It is given the mutex in `G.Value`. */
+export const TRY_AGAIN: Outcome = Outcome.Closed;
+
+export function isMutexLocked(mutex: number): boolean {
+  return (words[mutex + STATE] & LOCKED) !== 0;
+}
+
+export function tryLockMutex(mutex: number): boolean {
+  for (let state = words[mutex + STATE]; (state & LOCKED) === 0; state = words[mutex + STATE]) {
+    if (compareAndSet(mutex + STATE, state, state | LOCKED)) return true;
+  }
+  return false;
+}
+
+/** @returns False if `g` has the lock instead. */
+export function parkOnMutex(g: number, mutex: number, wasWoken: boolean): boolean {
+  const node = newPlainWait(g);
+  floats[(node + Wait.Value) >> 1] = wasWoken ? floats[(mutex + WOKEN_SINCE) >> 1] : now();
+  const kept = wasWoken ? ~WOKEN : ~0;
+  lock(mutex + Channel.Lock);
+  let state: number;
+  do state = words[mutex + STATE];
+  while (!compareAndSet(mutex + STATE, state, (state & kept) | (state & LOCKED ? WAITING : LOCKED)));
+  if (state & LOCKED) (wasWoken ? enlistFirst : enlist)(mutex + Channel.Receivers, node);
+  unlock(mutex + Channel.Lock);
+  if (state & LOCKED) return true;
+  freeWait(node);
+  return false;
+}
+
+/** @returns False if it was not locked. */
+export function unlockMutex(mutex: Handle): boolean {
+  const { address } = mutex;
+  for (let state = words[address + STATE]; state & LOCKED; state = words[address + STATE]) {
+    if (state === (LOCKED | WAITING) ? passOn(mutex) : compareAndSet(address + STATE, state, state - LOCKED))
+      return true;
+  }
+  return false;
+}
+
+function passOn(mutex: Handle): boolean {
+  const { address } = mutex;
+  const time = now();
+  lock(address + Channel.Lock);
+  // Only a second unlock, which is a misuse, can have changed it.
+  const isOurs = words[address + STATE] === (LOCKED | WAITING);
+  const node = isOurs ? takeWaiter(address + Channel.Receivers) : 0;
+  const since = node === 0 ? time : floats[(node + Wait.Value) >> 1];
+  const isStarving = time - since > STARVATION_MS;
+  const others = words[address + Channel.Receivers] === 0 ? 0 : WAITING;
+  if (node !== 0) floats[(address + WOKEN_SINCE) >> 1] = since;
+  if (isOurs) store(address + STATE, node === 0 ? 0 : others | (isStarving ? LOCKED : WOKEN));
+  unlock(address + Channel.Lock);
+  if (node === 0) return isOurs;
+  const g = complete(node, isStarving ? Outcome.Value : TRY_AGAIN);
+  if (!isStarving) writeSlot(g + G.Value, mutex, "a mutex");
+  ready(g, true);
+  return true;
+}

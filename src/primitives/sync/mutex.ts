@@ -1,0 +1,96 @@
+import { Use } from "../../abi.ts";
+import { perform, type WaitOptions, waitAgain } from "../../execution/promises.ts";
+import { call, type Routine, runRoutine, runWithPromises, wait } from "../../execution/routine.ts";
+import { defineOperation, type Operation, suspendFor } from "../../execution/running.ts";
+import { giveTwin } from "../../execution/twins.ts";
+import { Contact, contact } from "../../linker/contact.ts";
+import { onMain, words } from "../../memory/arena.ts";
+import { G, HandleKind, Outcome } from "../../memory/layout.ts";
+import type { AnyFunction } from "../../values/code.ts";
+import { takeSlot } from "../../values/slots.ts";
+import { checkFunction } from "../options.ts";
+import { isMutexLocked, parkOnMutex, TRY_AGAIN, tryLockMutex, unlockMutex } from "./mutex-record.ts";
+import { defineSync, misuse, SyncHandle } from "./sync-handle.ts";
+
+/** The members in which an RWMutex differs, besides `tryLock`. */
+export const PARK: unique symbol = Symbol("gosched.park");
+export const RELEASE: unique symbol = Symbol("gosched.release");
+export const IS_LOCKED: unique symbol = Symbol("gosched.isLocked");
+
+/** Set from a woken waiter's `read` to the `commit` that follows at once. */
+let wasWoken = false;
+
+/** `onLocked` runs once the waiter has the lock. */
+export function defineLocking(onLocked: () => void): Operation<Mutex> {
+  const operation: Operation<Mutex> = defineOperation<Mutex>(
+    false,
+    (g, mutex) => {
+      const isRetry = wasWoken;
+      wasWoken = false;
+      words[g + G.Outcome] = Outcome.Value;
+      return mutex[PARK](g, isRetry);
+    },
+    (g) => {
+      if (words[g + G.Outcome] !== TRY_AGAIN) return onLocked();
+      const mutex = takeSlot(g + G.Value) as Mutex;
+      wasWoken = true;
+      return waitAgain(g, operation, mutex);
+    },
+  );
+  return operation;
+}
+
+export const locking: Operation<Mutex> = defineLocking(() => {});
+
+function* runLocked(mutex: Mutex, fn: AnyFunction): Routine {
+  checkFunction("mutex.run()", fn);
+  if (!mutex.tryLock()) yield wait(locking, mutex);
+  try {
+    return yield call(fn);
+  } finally {
+    mutex.unlock();
+  }
+}
+
+export class Mutex extends SyncHandle {
+  lock(options?: WaitOptions): Promise<void> {
+    return onMain && options === undefined && this.tryLock()
+      ? Promise.resolve()
+      : perform(locking, () => this, options);
+  }
+
+  tryLock(): boolean {
+    return tryLockMutex(this.address);
+  }
+
+  unlock(): void {
+    if (!this[RELEASE]()) throw misuse("Unlock of a mutex that is not locked. Call unlock() once per `await lock()`.");
+  }
+
+  run(fn: AnyFunction): Promise<unknown> {
+    return runWithPromises(runLocked(this, fn));
+  }
+
+  /** @returns False if `g` has the lock instead. */
+  [PARK](g: number, isRetry: boolean): boolean {
+    return parkOnMutex(g, this.address, isRetry);
+  }
+
+  /** @returns False if it was not locked. */
+  [RELEASE](): boolean {
+    return unlockMutex(this);
+  }
+
+  [IS_LOCKED](): boolean {
+    return isMutexLocked(this.address);
+  }
+}
+
+giveTwin(Mutex.prototype.lock, (use: Use, mutex: Mutex, options?: WaitOptions): unknown => {
+  if (use !== Use.Awaited || options !== undefined) return mutex.lock(options);
+  return contact.level === Contact.None && mutex.tryLock() ? undefined : suspendFor(locking, mutex);
+});
+
+giveTwin(Mutex.prototype.run, (use: Use, mutex: Mutex, fn: AnyFunction) => runRoutine(use, runLocked(mutex, fn)));
+
+defineSync(HandleKind.Mutex, Mutex);
