@@ -12,6 +12,7 @@ import type { Case, Cases, Chan, Go, Selected, Stats } from "./types.ts";
 
 export { GoError } from "./errors.ts";
 export { perThread } from "./execution/per-thread.ts";
+export * from "./primitives/kit.ts";
 
 /** Starts `fn(...args)` as a goroutine, on copies of the arguments and of what `fn` captures. */
 export const go = spawn as unknown as Go;

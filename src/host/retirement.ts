@@ -6,7 +6,7 @@ import { compareAndSet, load } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
 import { Root, Thread } from "../memory/layout.ts";
 import { hasListeners } from "../scheduler/listeners.ts";
-import { vacate } from "../scheduler/machines.ts";
+import { lockedMachines, vacate } from "../scheduler/machines.ts";
 import { evictArrivals } from "../scheduler/placement.ts";
 import { endActivity, ThreadState } from "../scheduler/threads.ts";
 import { wrappers } from "../values/handles.ts";
@@ -28,10 +28,15 @@ function retireFrom(state: ThreadState): void {
   else exitThread(0);
 }
 
+/** Each locked thread has a stand-in. */
+function retireIfSpare(): void {
+  if (thisThread > FIRST_MACHINE + words[Root.Procs] + lockedMachines()) retireFrom(ThreadState.Drained);
+}
+
 /** For an M whose event loop is empty. One M per P stays, and one warm spare. */
 export function retireWhenIdle(): void {
   if (thisThread <= FIRST_MACHINE + words[Root.Procs]) return;
-  timer = timer?.refresh() ?? setTimeout(retireFrom, IDLE_MS, ThreadState.Drained).unref();
+  timer = timer?.refresh() ?? setTimeout(retireIfSpare, IDLE_MS).unref();
 }
 
 /** For an M that has just gone to sleep. A shutdown does not wait for its I/O. */

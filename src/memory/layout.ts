@@ -142,6 +142,8 @@ export const enum Thread {
   /** Whether it holds its event loop open as it sleeps, and the coarse time when it began. It and the monitor. */
   Lingering = 20,
   SleptAt = 21,
+  /** How many `lockThread` calls it is in. The thread, atomically. */
+  Locks = 22,
   /** The rest, up to Residents, is written by the thread alone. Its id in the kernel, or 0. */
   KernelId = 96,
   /** Advances at each dispatch, answered flag and turn of its event loop. */

@@ -3,6 +3,7 @@ import type * as Public from "../types.ts";
 import { group as runGroup } from "./group.ts";
 import { parallel as mapInParallel } from "./parallel/parallel.ts";
 import { Cond as CondHandle } from "./sync/cond.ts";
+import { lockThread as runOnLockedThread } from "./sync/lock-thread.ts";
 import { Mutex as MutexHandle } from "./sync/mutex.ts";
 import { Once as OnceHandle } from "./sync/once.ts";
 import { RWMutex as RWMutexHandle } from "./sync/rw-mutex.ts";
@@ -42,3 +43,5 @@ export const Once: new () => Once = OnceHandle;
 export type Cond = Public.Cond;
 /** Waits for a change to what `mutex` guards. */
 export const Cond = CondHandle as unknown as new (mutex: Mutex) => Cond;
+/** Runs `fn` in place, on one thread, which takes no other goroutines meanwhile. */
+export const lockThread = runOnLockedThread as <R>(fn: () => R) => Promise<Awaited<R>>;

@@ -75,6 +75,7 @@ export function wakeSpare(): boolean {
 }
 
 export function mayTakeDetour(): boolean {
+  if (words[self + Thread.Locks] !== 0) return false;
   const isSpare = words[self + Thread.Pinned] === 0 || words[Root.DetoursAnywhere] !== 0;
   return isSpare && hasDetourWork() && hasMachineToSpare(load(Root.Detours));
 }

@@ -2,18 +2,18 @@
 import { thisThread, words } from "../memory/arena.ts";
 import { add, compareAndSet, exchange, load, store, wait } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
-import { Root, Thread } from "../memory/layout.ts";
+import { P, Root, Thread } from "../memory/layout.ts";
 import { now } from "./clock.ts";
 import { mayTakeDetour, takeDetour } from "./detours.ts";
-import { hasOwnWork } from "./own-queue.ts";
-import { hasArrivals } from "./placement.ts";
-import { acquireProcessor, processor, queueForProcessor, releaseProcessor, WANTED } from "./processor.ts";
+import { hasOwnWork, pinnedExpired, pinnedFresh, pinnedNext } from "./own-queue.ts";
+import { evictArrivals, hasArrivals } from "./placement.ts";
+import { acquireProcessor, answerFlag, processor, queueForProcessor, releaseProcessor, WANTED } from "./processor.ts";
 import { deliverMail } from "./ready.ts";
-import { nextRunnable } from "./search.ts";
+import { endSlice, nextRunnable } from "./search.ts";
 import { lengthOf } from "./shared-queues.ts";
 import { sawRunNext, steal } from "./steal.ts";
 import { endActivity, hasMail, ThreadState, wakeThread } from "./threads.ts";
-import { recheck, SPINNER } from "./wakeup.ts";
+import { hasSharedWork, recheck, SPINNER } from "./wakeup.ts";
 
 /** Waking a thread costs about 10 µs, so it pays to wait a few times that. */
 const SPIN_MS = 0.06;
@@ -52,8 +52,22 @@ function hasDirectWork(): boolean {
   return hasMail() || hasArrivals() || lengthOf(Root.GlobalQueue) !== 0;
 }
 
+/** A locked thread runs only what is pinned to it, and gives up its P when it waits or its slice is over. */
+function findOwnWork(): number {
+  stopSpinning();
+  evictArrivals(thisThread);
+  if (hasMail()) deliverMail();
+  if (words[self + Thread.Flag] !== 0 && answerFlag()) endSlice();
+  if (processor === 0 && !((hasOwnWork() || load(self + Thread.Want) !== 0) && acquireProcessor())) return 0;
+  const wasCut = words[processor + P.WasCut] !== 0;
+  words[processor + P.WasCut] = 0;
+  if (wasCut && hasSharedWork()) return 0;
+  return pinnedFresh.pop() || pinnedNext.pop() || pinnedExpired.pop();
+}
+
 /** @returns A goroutine or a ticket, TRY_AGAIN, or 0 if this M should sleep. */
 export function findWork(): number {
+  if (words[self + Thread.Locks] !== 0) return findOwnWork();
   if (processor === 0) {
     if (hasMail()) deliverMail();
     const needsOne = spinning || hasOwnWork() || load(self + Thread.Want) !== 0;

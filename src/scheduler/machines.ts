@@ -18,6 +18,15 @@ export function isSingleThreaded(): boolean {
   return words[Root.MaxMachines] === 1;
 }
 
+/** How many are inside `lockThread`. */
+export function lockedMachines(): number {
+  let locked = 0;
+  for (let thread = FIRST_MACHINE; thread < machinesEnd(); thread++) {
+    locked += Math.sign(load(threadRecord(thread) + Thread.Locks));
+  }
+  return locked;
+}
+
 /** A blocked thread costs no CPU, so those may grow to the limit. Of the rest, only a few run beyond the Ps. */
 export function mayGrow(): boolean {
   const machines = load(Root.Machines);
@@ -70,6 +79,7 @@ export function findSleepingMachine(withoutPinned = false): number {
   let found = 0;
   for (let thread = FIRST_MACHINE, end = machinesEnd(); thread < end; thread++) {
     const state = stateOf(thread);
+    if (words[threadRecord(thread) + Thread.Locks] !== 0) continue;
     if (withoutPinned && words[threadRecord(thread) + Thread.Pinned] !== 0) continue;
     if (state === ThreadState.Drained) return thread;
     if (state === ThreadState.Asleep && found === 0) found = thread;

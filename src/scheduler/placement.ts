@@ -30,6 +30,7 @@ function isLessCrowded(thread: number, than: number, g: number): boolean {
 /** Not if it waits for a P, is slow to give one up, runs without one, or is about to exit. */
 function isResponsive(thread: number): boolean {
   const record = threadRecord(thread);
+  if (words[record + Thread.Locks] !== 0) return false;
   const isBusy = words[record + Thread.Current] !== 0 && words[record + Thread.Flag] !== 0;
   const isOnDetour = words[record + Thread.OnDetour] !== 0;
   // One at a time: more would only wait there, where they cannot be stolen.

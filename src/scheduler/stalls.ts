@@ -7,7 +7,7 @@ import { Habit, learnHabit } from "./detours.ts";
 import { Flag, flagOf } from "./flag.ts";
 import { machinesEnd, stateOf } from "./machines.ts";
 import { evictArrivals } from "./placement.ts";
-import { ThreadState } from "./threads.ts";
+import { isSleeping, ThreadState } from "./threads.ts";
 
 /** What the operating system says about a thread. Either answer is undefined where it does not say. */
 export interface Probe {
@@ -96,8 +96,9 @@ export function observeMachines(probe: Probe, time: number): number {
       (state === ThreadState.Awake || state === ThreadState.Summoned) && words[record + Thread.Want] === 0;
     if (shouldMove && progress === stall.progress) stall.sample(thread, probe, time);
     else stall.reset(progress, time);
-    if (stall.isBlocked) blocked++;
-    const isHeld = state === ThreadState.Awake && words[record + Thread.Want] !== 0;
+    const isLocked = words[record + Thread.Locks] !== 0;
+    if (stall.isBlocked || (isLocked && isSleeping(state))) blocked++;
+    const isHeld = isLocked || (state === ThreadState.Awake && words[record + Thread.Want] !== 0);
     const isStuckWithout = (stall.isBlocked || stall.isOpaque) && flagOf(thread) === Flag.NoProcessor;
     if (isHeld || isStuckWithout || words[record + Thread.OnDetour] !== 0 || state === ThreadState.Retired) tiedUp++;
   }

@@ -1,0 +1,1 @@
+export { Cond, lockThread, Mutex, Once, RWMutex, Semaphore, WaitGroup } from "./runtime.ts";
