@@ -113,6 +113,20 @@ describe("an instance with #private members", options, () => {
     assert.equal(Object.getPrototypeOf(Savings), Named);
   });
 
+  test("may extend a class whose constructor takes its arguments apart", async () => {
+    class Limited extends Account {
+      #limit;
+      constructor(limit) {
+        super({ owner: "Flo" }, [limit]);
+        this.#limit = limit;
+      }
+      get room() {
+        return this.#limit - this.balance;
+      }
+    }
+    assert.equal(await go((mine) => mine.deposit(-2).room, new Limited(9)), 2);
+  });
+
   test("keeps its public fields in order, and gains none", async () => {
     class Base {
       constructor() {

@@ -60,13 +60,15 @@ function isReassigned(analysis: Analysis, variable: Variable): boolean {
 /** A static `#private` field is module-level data, if the module has a variable by which main can read it. */
 function bindStaticFields(analysis: Analysis, callable: Callable, program: Program): void {
   const { node } = callable;
+  // Each thread evaluates such a class for itself.
+  if (callable.isSingleton && hasDirective(program, "use per-thread")) return;
   for (const field of isClass(node) ? privateElementsOf(node) : []) {
     if (!field.static || field.type !== "PropertyDefinition") continue;
     const holder = [...(analysis.scopes.get(program) as Scope).variables.values()].find(
       (variable) => (variable.declaration === node.id || variable.value === node) && !isReassigned(analysis, variable),
     );
-    if (holder === undefined || !callable.isSingleton || hasDirective(program, "use per-thread")) {
-      callable.obstacle = "has a static #private field, and is not a top-level class that all threads share";
+    if (holder === undefined || !callable.isSingleton) {
+      callable.obstacle = "has a static #private field, and is not declared at the top level of its module";
       return;
     }
     const key = staticKey(field) as string;

@@ -7,7 +7,7 @@ import type { Analysis, Callable, Variable } from "./model.ts";
 import { Printer } from "./printer.ts";
 import { DEFAULT_EXPORT } from "./scopes.ts";
 import { findSetups } from "./setups.ts";
-import { mayNamePackage, requiredSpecifier } from "./syntax.ts";
+import { type AnyFunctionNode, isFunction, mayNamePackage, type NodeOf, requiredSpecifier } from "./syntax.ts";
 import { at, type Positions } from "./text.ts";
 
 /** A hoisted function, because a circular import can call into this module before its first line has run. */
@@ -40,6 +40,8 @@ export class MainPrinter extends Printer {
 
   protected tagged(callable: Callable, expression: string): string {
     const value = expression === DEFAULT_EXPORT ? `${SELF}().nameDefault(${expression})` : expression;
+    if (callable.isPlain && !callable.isSingleton)
+      return `${Global.runtime}.tagOnMain(${value}, ${SELF}(), ${callable.index}, ${this.captureReader(callable)})`;
     return `${SELF}().tag(${value}, ${callable.index}${callable.isSingleton ? "" : `, ${this.captureReader(callable)}`})`;
   }
 
@@ -51,14 +53,28 @@ export class MainPrinter extends Printer {
     return this.checkedIfRaced(node, this.printUnchecked(node));
   }
 
+  /** V8 names the function in `a.b = function () {}` after its target in profiles, unless the tag comes between. */
+  private definesMethod({ operator, left, right }: NodeOf<"AssignmentExpression">): boolean {
+    return (
+      operator === "=" && left.type === "MemberExpression" && isFunction(right) && this.callableOf(right).isSingleton
+    );
+  }
+
+  private withSetup(node: Node, text: string): string {
+    const setup = this.setups.get(node);
+    if (setup === undefined) return text;
+    return `${SELF}().noteSetup(${JSON.stringify(setup)}, ${this.positions.original(node.start)[0] + 1}), ${text}`;
+  }
+
   private printUnchecked(node: Node): string {
     const target = this.guards.targetFor(node);
     if (target !== undefined) return at(node.start) + target;
-    const setup = this.setups.get(node);
-    if (setup !== undefined) {
-      const line = this.positions.original(node.start)[0] + 1;
-      return `${SELF}().noteSetup(${JSON.stringify(setup)}, ${line}), ${super.print(node)}`;
+    if (node.type === "AssignmentExpression" && this.definesMethod(node)) {
+      const right = node.right as AnyFunctionNode;
+      const text = this.splice(node, (child) => (child === right ? this.printBare(right) : this.print(child)));
+      return this.withSetup(node, `(${this.tagged(this.callableOf(right), text)})`);
     }
+    if (this.setups.has(node)) return this.withSetup(node, super.print(node));
     const specifier = this.analysis.isCommonJs ? requiredSpecifier(node) : undefined;
     if (specifier === undefined || !mayNamePackage(specifier)) return super.print(node);
     return `(${SELF}().require(${JSON.stringify(specifier)}, ${super.print(node)}))`;

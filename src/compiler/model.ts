@@ -139,6 +139,11 @@ export class Callable {
     return this === other || (this.parent?.isWithin(other) ?? false);
   }
 
+  /** It is neither a class nor a generator. */
+  get isPlain(): boolean {
+    return "generator" in this.node && !this.node.generator;
+  }
+
   get isSingleton(): boolean {
     return this.isTopLevel && this.captures.size === 0;
   }

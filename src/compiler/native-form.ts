@@ -44,6 +44,10 @@ export const AT_LOOP: string = `${Global.flag}[0] !== 0`;
 export const AT_ENTRY: string = `${Global.flag}[0] > 0`;
 const OWNER = `${PREFIX}owner`;
 
+export function tagger(callable: Callable): string {
+  return `${RT}.${callable.isPlain ? "tagClosure" : "tag"}`;
+}
+
 /** Holds the `PrivateAccess` of the class in `home`, in a unit that captures that. */
 export function accessName(home: Variable): string {
   return `${PREFIX}private${home.scope.owner?.index}`;
@@ -102,7 +106,7 @@ export class NativePrinter extends Printer {
     const canAdopt = callable.anchor === undefined && hasBoxes && !capturesTooEarly(callable);
     return canAdopt && gainsFromTwin(this.analysis, callable)
       ? `${unit}.adopt(${[expression, ...captures.map((variable) => this.storage(variable))]})`
-      : `${RT}.tag(${expression}, ${unit}, ${this.captureReader(callable)})`;
+      : `${tagger(callable)}(${expression}, ${unit}, ${this.captureReader(callable)})`;
   }
 
   /** The unit's own function or class, as an expression. */
@@ -221,7 +225,17 @@ export class NativePrinter extends Printer {
     const use = this.analysis.supers.get(node.object);
     if (use === undefined) return this.printPrivate(node.property, receiver);
     const home = `${this.valueOf(this.homeOf(node.object) as Variable)}${use.isStatic ? "" : ".prototype"}`;
-    return `(${at(node.start)}${RT}.superMember(${home}, ${JSON.stringify(propertyName(node))}, ${receiver}))`;
+    return `(${at(node.start)}${this.linkSuper(propertyName(node) as string)}.of(${home}, ${receiver}))`;
+  }
+
+  /** An object that comes to inherit from the class's parent, so that a real `super`, which V8 folds, can do the read. */
+  private linkSuper(key: string): string {
+    const name = `${PREFIX}super_${key}`;
+    const slowly = `${RT}.superMember(${name}, home, ${JSON.stringify(key)}, self)`;
+    const isReady = `Object.getPrototypeOf(home) === Object.getPrototypeOf(${name})`;
+    const of = `of(home, self) { return ${isReady} ? ${Global.call}(${name}.read, self) : ${slowly}; }`;
+    this.links.set(name, `{ read() { "use strict"; return super.${key}; }, ${of} }`);
+    return name;
   }
 
   private printObject({ object }: NodeOf<"MemberExpression">): string {

@@ -80,6 +80,9 @@ export abstract class Printer {
         return this.printProperty(node, (value) => this.print(value));
       case "MethodDefinition":
         return this.splice(node, (child) => (child === node.value ? this.printBare(node.value) : this.print(child)));
+      // An anonymous class may have become an expression.
+      case "ExportDefaultDeclaration":
+        return `${this.splice(node)};`;
       case "CallExpression":
         if (opensDisposals(this.analysis, node)) return `(new ${Global.runtime}.Disposals())`;
         return this.splice(node, (child) => this.withSite(node, child, this.print(child)));
@@ -183,7 +186,7 @@ export abstract class Printer {
     const isDeclaration = node.type === "ClassDeclaration";
     const printPart = (part: Node): string => this.print(part);
     if (node.id || name === undefined || (isDeclaration && !self)) return this.printTaggedClass(node, printPart);
-    return `(${this.printNamedClass(node, printPart)})${isDeclaration ? ";" : ""}`;
+    return `(${this.printNamedClass(node, printPart)})`;
   }
 
   /** An expression, with the class's hidden name in scope if it has one. */
@@ -231,7 +234,10 @@ export abstract class Printer {
     const canBeBlank = hasPrivateInstanceMembers(node);
     const constructorBody = canBeBlank && constructorOf(node)?.body;
     if (constructorBody)
-      this.blankExits.set(constructorBody, `if (${IS_BLANK}) return${node.superClass ? " super()" : ""};`);
+      this.blankExits.set(
+        constructorBody,
+        `if (${IS_BLANK}) return${node.superClass ? ` super(...${Global.blankMode}.args)` : ""};`,
+      );
     const elements = node.body.body.map((element) => this.printElement(element, canBeBlank, printPart));
     const body = `{ static { ${tags} }\n${elements.join("\n")}\n}`;
     return this.splice(node, (child) => (child === node.body ? body : printPart(child)));

@@ -52,14 +52,14 @@ function arityOf(type: Class): number {
 export function declareAccess(type: Class, tagged: (method: Node, expression: string) => string): string {
   const elements = new Map(privateElementsOf(type).map((element) => [staticKey(element) as string, element]));
   if (elements.size === 0) return "";
-  const caches: string[] = [];
+  const taggers: string[] = [];
   const members = [...elements].map(([name, element]) => {
     const member = `this.${OBJECT}.${name}`;
     let read = `return ${member};`;
     if (element.type === "MethodDefinition" && element.kind === "method" && !element.static) {
-      const cache = `${PREFIX}method${caches.length}`;
-      caches.push(`let ${cache};`);
-      read = `const ${OBJECT} = ${member}; return ${cache} ??= ${tagged(element.value, OBJECT)};`;
+      const tagOnce = `${PREFIX}tagOnce${taggers.length}`;
+      taggers.push(`let ${tagOnce} = (${OBJECT}) => { ${tagOnce} = null; ${tagged(element.value, OBJECT)}; };`);
+      read = `${tagOnce}?.(${member}); return ${member};`;
     }
     const key = JSON.stringify(name);
     return `get ${key}() { ${read} } set ${key}(value) { ${member} = value; } get ${JSON.stringify(`${name} in`)}() { return ${name} in this.${OBJECT}; }`;
@@ -70,7 +70,7 @@ export function declareAccess(type: Class, tagged: (method: Node, expression: st
         .filter(([, element]) => !element.static && (element.type === "PropertyDefinition") === areFields)
         .map(([name]) => name),
     );
-  return `${Global.runtime}.declarePrivate(this, () => { ${caches.join(" ")} return class {
+  return `${Global.runtime}.declarePrivate(this, () => { ${taggers.join(" ")} return class {
 static fields = ${names(true)}; static others = ${names(false)}; static arity = ${arityOf(type)};
 constructor(object) { this.${OBJECT} = object; }
 ${members.join("\n")}

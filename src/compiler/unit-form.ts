@@ -2,7 +2,7 @@
 import type { Class } from "oxc-parser";
 import { PREFIX, type UnitInfo } from "../abi.ts";
 import type { Analysis, Callable, Variable } from "./model.ts";
-import { accessName, BASE, NativePrinter, privateHomesOf, RT, STORE_TARGET, UNIT } from "./native-form.ts";
+import { accessName, BASE, NativePrinter, privateHomesOf, RT, STORE_TARGET, tagger, UNIT } from "./native-form.ts";
 import { isClass, staticKey } from "./syntax.ts";
 import type { Positions } from "./text.ts";
 import { TWIN } from "./twin/expressions.ts";
@@ -25,12 +25,14 @@ function factoryBody(analysis: Analysis, unit: Callable, links: Map<string, stri
   const self = unit.self?.name ?? `${PREFIX}fn`;
   const forms = twinText(analysis, unit, self, links);
   for (const point of forms?.points ?? []) points.push(point);
+  // Outside a call, V8 would show the variable's name for an anonymous function in stack traces.
+  const fn = unit.name === "" ? `${RT}.toObject(${printer.printUnit()})` : printer.printUnit();
   return `function ${ADOPT}(${[self, ...captures]}) {
 ${accesses}const ${TWIN} = ${forms?.twin};
-return ${RT}.tag(${self}, ${UNIT}, ${printer.captureReader(unit)}, ${TWIN});
+return ${tagger(unit)}(${self}, ${UNIT}, ${printer.captureReader(unit)}, ${TWIN});
 }
 return {
-make(${captures}) { ${accesses}const ${self} = ${printer.printUnit()}; return ${ADOPT}(${[self, ...captures]}); },
+make(${captures}) { ${accesses}const ${self} = ${fn}; return ${ADOPT}(${[self, ...captures]}); },
 adopt: ${ADOPT},
 resume: ${forms?.resumer},
 };`;

@@ -7,10 +7,10 @@ import { shadowGlobals } from "../linker/evaluate.ts";
 import { exportOf, follow } from "../linker/packages.ts";
 import { type CompiledModule, SourceModule } from "../linker/source-module.ts";
 import { Unit } from "../linker/unit.ts";
-import { arena, isInline } from "../memory/arena.ts";
+import { arena, isInline, onMain } from "../memory/arena.ts";
 import { self } from "../memory/counters.ts";
 import { Thread } from "../memory/layout.ts";
-import { useLinker } from "../values/code.ts";
+import { type AnyFunction, ClosureTag, useLinker } from "../values/code.ts";
 import { Handle } from "../values/handles.ts";
 import { blankMode, declarePrivate, privateAccess } from "../values/private-state.ts";
 import { checkWritable, READ_ONLY } from "../values/snapshots.ts";
@@ -23,7 +23,7 @@ import { ownContinuations } from "./owner.ts";
 import { running, SUSPENDED, saveFrame } from "./running.ts";
 import { pause } from "./safepoint.ts";
 import { noteSite } from "./sites.ts";
-import { TWIN, tag, twinIn } from "./twins.ts";
+import { TWIN, tag, tagClosure, twinIn } from "./twins.ts";
 
 const UNINITIALISED = Symbol("gosched.uninitialised");
 
@@ -51,6 +51,7 @@ const support = {
   requireFrom,
   saveFrame,
   tag,
+  tagClosure,
   touchGlobal,
   twinIn,
   twinOfImported,
@@ -82,9 +83,11 @@ const support = {
     // biome-ignore lint/complexity/noArguments: a twin needs a real arguments object
     return arguments;
   },
-  /** `super[key]`, in a method of `home`. */
-  superMember(home: object, key: string, receiver: unknown): unknown {
-    return Reflect.get(Object.getPrototypeOf(home), key, receiver);
+  /** `super[key]`, in a method of `home`. From now on `shortcut` does it, for the first class that has asked. */
+  superMember(shortcut: object, home: object, key: string, receiver: unknown): unknown {
+    const parent = Object.getPrototypeOf(home);
+    if (Object.getPrototypeOf(shortcut) === Object.prototype) Object.setPrototypeOf(shortcut, parent);
+    return Reflect.get(parent, key, receiver);
   },
   /** A callee that was not read as a property of its receiver. What is no function stays as it is, for `?.()`. */
   boundTo(receiver: unknown, method: unknown): unknown {
@@ -98,6 +101,11 @@ const support = {
   /** `packed` is the base64 of compressed text. */
   unpack(packed: string): string {
     return process.getBuiltinModule("node:zlib").brotliDecompressSync(Buffer.from(packed, "base64")).toString();
+  },
+  /** `tagClosure` for the main form. A package may bring that to another thread, where it is just a package too. */
+  tagOnMain(fn: AnyFunction, module: SourceModule, index: number, captures: (() => unknown[]) | null): AnyFunction {
+    if (onMain) new ClosureTag(fn, module.unit(index), captures);
+    return fn;
   },
   notCallable(text: string): never {
     throw new TypeError(`${text} is not a function`);

@@ -1,6 +1,6 @@
 /** Finding the resumable form of a function on the function itself. */
 import type { Use } from "../abi.ts";
-import { type AnyFunction, type CaptureReader, type Code, Tag } from "../values/code.ts";
+import { type AnyFunction, type CaptureReader, ClosureTag, type Code, Tag } from "../values/code.ts";
 
 /** Returns the function's result, or SUSPENDED. The twin of an async function returns its result unwrapped. */
 export type Twin = (use: Use, self: unknown, ...args: unknown[]) => unknown;
@@ -36,8 +36,14 @@ export function giveTwin(fn: object, twin: (use: Use, self: never, ...args: neve
 }
 
 /** For compiled code. */
-export function tag(fn: AnyFunction, code: Code, captures: CaptureReader, twin?: Twin): AnyFunction {
+export function tag(fn: AnyFunction, code: Code, captures: CaptureReader): AnyFunction {
   Tag.attach(fn, code, captures);
+  return fn;
+}
+
+/** For compiled code, if the function is neither a class nor a generator. */
+export function tagClosure(fn: AnyFunction, code: Code, captures: (() => unknown[]) | null, twin?: Twin): AnyFunction {
+  new ClosureTag(fn, code, captures);
   if (twin !== undefined) (fn as WithTwin)[TWIN] = new TwinEntry(fn, twin);
   return fn;
 }

@@ -17,7 +17,7 @@ export interface PrivateAccess {
 }
 
 /** While this is on, the constructor and field initialisers of a class with private members do nothing. */
-export const blankMode: { isOn: boolean } = { isOn: false };
+export const blankMode: { isOn: boolean; args: object[] } = { isOn: false, args: [] };
 
 const declared = new WeakMap<object, { define: () => PrivateAccess; access?: PrivateAccess }>();
 
@@ -47,7 +47,6 @@ function Adopter(): object | undefined {
 interface Level {
   type: AnyFunction;
   access: PrivateAccess;
-  args: object[];
   /** The key that tests for the member that an instance gets last. */
   hasLast: string;
 }
@@ -61,12 +60,21 @@ export class PrivateLayout {
   private readonly type: AnyFunction;
   /** Base classes first. */
   private readonly levels: Level[];
+  /** One construction stamps a whole run of levels in which each extends the one before. */
+  private readonly runs: { first: AnyFunction; last: AnyFunction }[] = [];
+  private readonly args: object[];
   /** The public fields that a blank instance is born with. */
   private blankKeys: PropertyKey[] | undefined;
 
   constructor(type: AnyFunction, levels: Level[]) {
     this.type = type;
     this.levels = levels;
+    this.args = new Array(Math.max(0, ...levels.map(({ access }) => access.arity))).fill(ANYTHING);
+    for (const { type: level } of levels) {
+      const run = this.runs.at(-1);
+      if (run !== undefined && run.last === Object.getPrototypeOf(level)) run.last = level;
+      else this.runs.push({ first: level, last: level });
+    }
   }
 
   /**
@@ -75,20 +83,21 @@ export class PrivateLayout {
    */
   blank(base?: object): object {
     let object = base;
-    for (const { type, args } of this.levels) {
-      const parent = Object.getPrototypeOf(type);
+    blankMode.args = this.args;
+    for (const { first, last } of this.runs) {
+      const parent = Object.getPrototypeOf(first);
       const isDerived = parent !== Function.prototype;
       if (isDerived) {
         adopted = object ?? Object.create(this.type.prototype);
-        Object.setPrototypeOf(type, Adopter);
+        Object.setPrototypeOf(first, Adopter);
       }
       blankMode.isOn = true;
       try {
-        object = Reflect.construct(type, args, this.type);
+        object = Reflect.construct(last, this.args, this.type);
       } finally {
         blankMode.isOn = false;
         adopted = undefined;
-        if (isDerived) Object.setPrototypeOf(type, parent);
+        if (isDerived) Object.setPrototypeOf(first, parent);
       }
     }
     return object as object;
@@ -174,8 +183,7 @@ export function privateLayoutOf(type: AnyFunction): PrivateLayout | undefined {
     for (let level = type; typeof level === "function"; level = Object.getPrototypeOf(level)) {
       const access = privateAccess(level);
       if (access === undefined || access.fields.length + access.others.length === 0) continue;
-      const args = new Array(Math.max(access.arity, 0)).fill(ANYTHING);
-      levels.unshift({ type: level, access, args, hasLast: `${access.fields.at(-1) ?? access.others[0]} in` });
+      levels.unshift({ type: level, access, hasLast: `${access.fields.at(-1) ?? access.others[0]} in` });
     }
     layout = levels.length === 0 ? null : new PrivateLayout(type, levels);
     layouts.set(type, layout);

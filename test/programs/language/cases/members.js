@@ -127,6 +127,27 @@ export async function superMembers() {
   return [Child.make(1), await new Child().greet("hello"), new Child().writes()];
 }
 
+export function superInAMixin() {
+  const Loud = (Base) =>
+    class extends Base {
+      say() {
+        for (;;) return log(super.say()).toUpperCase();
+      }
+    };
+  const bases = ["one", "two"].map(
+    (word) =>
+      class {
+        say() {
+          return word;
+        }
+      },
+  );
+  const [first, second] = bases.map((Base) => new (Loud(Base))());
+  const said = [first.say(), second.say(), first.say()];
+  Object.setPrototypeOf(Object.getPrototypeOf(first), bases[1].prototype);
+  return [said, first.say()];
+}
+
 function counted(first, second = log("default"), ...rest) {
   const before = first;
   first = log("changed");
