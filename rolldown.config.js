@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
 
 const inRoot = (...path) => resolve(import.meta.dirname, ...path);
 
 /** What programs import. Each is also built for bundlers, with the runtime inside. */
-const libraries = { index: "src/index.ts", ...(existsSync(inRoot("src/sync.ts")) && { sync: "src/sync.ts" }) };
+const libraries = { index: "src/index.ts", sync: "src/sync.ts" };
 /** Each of these can be both imported and required. */
 const exported = { ...libraries, register: "src/integrations/register.ts" };
 const internal = {
@@ -55,6 +55,7 @@ function bundle(input, file, { apart = {}, plugins = [] } = {}) {
       format: file.endsWith(".cjs") ? "cjs" : "esm",
       strict: true,
       comments: false,
+      topLevelVar: input === RUNTIME,
     },
   };
 }
@@ -74,7 +75,7 @@ function launchedBy(launcher) {
 
 /**
  * The runtime is one function: only inside one does V8 treat the arena and the functions as constants. Its own
- * variables become `var`, since each access to a `let` checks that it has been initialised.
+ * declarations become `var`, since each access to a `let` or a `const` checks that it has been initialised.
  */
 const wrapRuntime = {
   name: "wrap-runtime",
@@ -82,8 +83,8 @@ const wrapRuntime = {
     const [chunk] = Object.values(chunks);
     const code = `(function (IMAGE) { "use strict";
 const exports = {}, __filename = IMAGE.filename, require = process.getBuiltinModule;
-Object.defineProperty(globalThis, Symbol.for("gosched"), { value: { series: ${series}, exports } });
-${chunk.code.replace(/^let /gm, "var ")}})`;
+if (!IMAGE.inline) Object.defineProperty(globalThis, Symbol.for("gosched"), { value: { series: ${series}, exports } });
+${chunk.code}})`;
     chunk.code = code;
     runtime = { code, exports: chunk.exports };
   },

@@ -6,6 +6,8 @@ export interface Image {
   filename: string;
   /** V8's code cache for the text. */
   cachedData?: Uint8Array;
+  /** For an M that shares the main thread: what a worker would get as its data. */
+  inline?: object;
 }
 
 /** Runs the runtime on the calling thread. The build writes this function around the bundle. */

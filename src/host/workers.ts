@@ -1,11 +1,12 @@
 /** Starting threads. Only main and the monitor do, because a worker dies with its parent. */
 import { writeSync } from "node:fs";
 import { inspect, parseArgs } from "node:util";
-import { SHARE_ENV, Worker, workerData } from "node:worker_threads";
+import { type MessagePort, SHARE_ENV, Worker } from "node:worker_threads";
 import { GoError } from "../errors.ts";
-import { arena, MONITOR_THREAD, onMain, runtimeId, type ThreadData, words } from "../memory/arena.ts";
+import { arena, MONITOR_THREAD, onMain, runtimeId, type ThreadData, threadData, words } from "../memory/arena.ts";
 import { Root } from "../memory/layout.ts";
 import { claimMachineToStart, vacate } from "../scheduler/machines.ts";
+import { keeperPortFor } from "./buffer-keepers.ts";
 import { type Image, THREAD_SCRIPT } from "./image.ts";
 import { cores, settings } from "./procs.ts";
 
@@ -28,7 +29,7 @@ function die(cause: unknown): void {
 
 /** What every thread takes over from main. */
 function inheritance(): Pick<ThreadData, "argv" | "conditions" | "resourceLimits"> {
-  if (!onMain) return workerData;
+  if (threadData !== undefined) return threadData;
   const { values } = parseArgs({
     args: process.execArgv,
     options: { conditions: { type: "string", short: "C", multiple: true } },
@@ -38,11 +39,16 @@ function inheritance(): Pick<ThreadData, "argv" | "conditions" | "resourceLimits
   return { argv: process.argv, conditions, resourceLimits: settings.resourceLimits };
 }
 
+export function dataFor(thread: number): ThreadData & { keeperPort: MessagePort } {
+  return { ...inheritance(), goschedArena: arena, thread, runtimeId, keeperPort: keeperPortFor(thread) };
+}
+
 export function startThread(thread: number): Worker {
-  const data: ThreadData = { ...inheritance(), goschedArena: arena, thread, runtimeId };
+  const data = dataFor(thread);
   const worker = new Worker(THREAD_SCRIPT, {
     eval: true,
     workerData: { ...data, image: IMAGE },
+    transferList: [data.keeperPort],
     // Code arrives compiled, so the hooks would only slow the start.
     execArgv: data.conditions,
     env: SHARE_ENV,

@@ -8,9 +8,6 @@ const ownFolders: string[] = [new URL(".", import.meta.url).href];
 /** Files of libraries that were compiled before they were published. */
 const precompiled = new Set<string>();
 
-/** @deprecated Use `isOwnFile`. */
-export const OWN_FOLDER: string = ownFolders[0];
-
 /** For another installed copy, which defers to this one. */
 export function noteOwnFolder(url: string): void {
   ownFolders.push(url);
