@@ -57,7 +57,9 @@ function describeModule(analysis: Analysis, positions: Positions, perThread: Per
   const mainCalls = new MainCalls(analysis);
   const units = [...analysis.callables.values()].map((unit) => ({
     ...describeUnit(analysis, unit, positions),
-    ...mainCalls.describe(unit),
+    ...mainCalls.describe(unit.node, unit.bindings),
+    // It is never rebuilt from its own text: each thread has one from the module's top-level code.
+    ...(perThread && unit.isSingleton && { problem: undefined }),
   }));
   return {
     bindings: analysis.bindings.map(({ name, position, variable }) => ({

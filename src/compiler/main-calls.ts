@@ -4,7 +4,7 @@
  */
 import type { Node } from "oxc-parser";
 import type { UnitInfo } from "../abi.ts";
-import type { Analysis, Callable } from "./model.ts";
+import type { Analysis } from "./model.ts";
 import { contains, isFunction, propertyName } from "./syntax.ts";
 
 /** `go`, `anything.go` and `go.with(…)`. */
@@ -47,7 +47,7 @@ export class MainCalls {
     );
   }
 
-  describe({ node: unit, bindings }: Callable): Pick<UnitInfo, "usedOnMain" | "calledOnMain"> {
+  describe(unit: Node, bindings: Iterable<number>): Pick<UnitInfo, "usedOnMain" | "calledOnMain"> {
     const isInside = (node: Node): boolean => node !== unit && contains(unit, node.start);
     if (!this.callees.some(isInside)) return {};
     const closures = this.closures.filter(isInside);

@@ -5,6 +5,7 @@
 import { basename } from "node:path";
 import type { Node, Program } from "oxc-parser";
 import { PREFIX, type UnitInfo } from "../abi.ts";
+import { MainCalls } from "./main-calls.ts";
 import { type Analysis, Callable, type Scope, type Variable } from "./model.ts";
 import { NativePrinter, RT, STORE_TARGET, UNIT } from "./native-form.ts";
 import { DEFAULT_EXPORT } from "./scopes.ts";
@@ -23,6 +24,8 @@ import { descendantsOf } from "./walk.ts";
 
 const HOME = `${PREFIX}home`;
 const VALUE = `${PREFIX}value`;
+/** Holds a default export that is no function. Its declaration has to fit in the place of `export default `. */
+const DEFAULT_VALUE = `${PREFIX}main`;
 const COMMONJS_PARAMETERS = ["module", "exports", "__filename", "__dirname"];
 
 const NO_FUNCTION = {
@@ -45,11 +48,14 @@ function awaits(node: Node): boolean {
   return node.type === "AwaitExpression" || (node.type === "ForOfStatement" && node.await);
 }
 
+function defaultName(declaration: Node): string {
+  if (!isFunction(declaration) && !isClass(declaration)) return DEFAULT_VALUE;
+  return (declaration.type.endsWith("Declaration") && declaration.id?.name) || DEFAULT_EXPORT;
+}
+
 /** An object with a getter and a setter for each variable. */
-function accessorsFor(variables: Variable[]): string {
-  const pairs = variables.map(
-    ({ name }) => `get ${name}() { return ${name}; }, set ${name}(${VALUE}) { ${name} = ${VALUE}; }`,
-  );
+function accessorsFor(names: string[]): string {
+  const pairs = names.map((name) => `get ${name}() { return ${name}; }, set ${name}(${VALUE}) { ${name} = ${VALUE}; }`);
   return `{ ${pairs.join(", ")} }`;
 }
 
@@ -73,7 +79,8 @@ class BodyPrinter extends NativePrinter {
 
   private printDefaultExport(node: Node): string {
     const isDeclaration = node.type === "FunctionDeclaration" || (node.type === "ClassDeclaration" && node.id);
-    return isDeclaration ? this.print(node) : `const ${DEFAULT_EXPORT} = ${withName("default", this.print(node))};`;
+    const text = this.print(node);
+    return isDeclaration ? text : `let ${defaultName(node)} = ${withName("default", text.replace(/;$/, ""))};`;
   }
 }
 
@@ -84,6 +91,7 @@ export class PerThreadModule {
   private readonly variables: Variable[];
   /** By exported name: the variable's name. Re-exports belong to the module that they come from. */
   private readonly exported = new Map<string, string>();
+  private readonly addedNames: string[] = [];
   private readonly loosened: Variable[] = [];
   /** What the body reads through cells: imports, and `import.meta`. */
   private readonly importAt = new Map<Node, number>();
@@ -110,9 +118,10 @@ export class PerThreadModule {
 
   private findExports(statement: Node): void {
     if (statement.type === "ExportDefaultDeclaration") {
-      const { declaration } = statement;
-      const isNamed = declaration.type === "FunctionDeclaration" || declaration.type === "ClassDeclaration";
-      this.exported.set("default", (isNamed && declaration.id?.name) || DEFAULT_EXPORT);
+      this.exported.set("default", defaultName(statement.declaration));
+      if (this.exported.get("default") !== DEFAULT_VALUE) return;
+      this.rewrite(statement.start, "export default ", `let ${DEFAULT_VALUE} =`);
+      this.addedNames.push(DEFAULT_VALUE);
     } else if (statement.type === "ExportNamedDeclaration" && !statement.source) {
       for (const { name, declaration } of this.variables) {
         if (contains(statement.declaration, declaration.start)) this.exported.set(name, name);
@@ -141,7 +150,7 @@ export class PerThreadModule {
 
   /**
    * Main finds out which imports lead to a variable by assigning to it for a moment, so an exported `const` becomes a
-   * `let` of the same length. A function is known by its tag instead.
+   * `let`. A function is known by its tag instead.
    */
   private loosen(node: Node | null): void {
     if (node?.type !== "VariableDeclaration" || node.kind !== "const") return;
@@ -149,9 +158,18 @@ export class PerThreadModule {
     const needsProbe = (variable: Variable): boolean =>
       this.isExported(variable) && !(variable.value && (isFunction(variable.value) || isClass(variable.value)));
     if (!declared.some(needsProbe) || declared.some(({ isAssigned }) => isAssigned)) return;
-    const { source } = this.analysis;
-    this.analysis.source = `${source.slice(0, node.start)}let  ${source.slice(node.start + "const".length)}`;
+    this.rewrite(node.start, "const", "let");
     this.loosened.push(...declared);
+  }
+
+  /** Every position stays as it is. */
+  private rewrite(start: number, old: string, text: string): void {
+    const { source } = this.analysis;
+    this.analysis.source = source.slice(0, start) + text.padEnd(old.length) + source.slice(start + old.length);
+  }
+
+  private accessorsFor(variables: Variable[]): string {
+    return accessorsFor([...variables.map(({ name }) => name), ...this.addedNames]);
   }
 
   get isAsync(): boolean {
@@ -163,9 +181,11 @@ export class PerThreadModule {
     const { isCommonJs, callables } = analysis;
     const links = new Map<string, string>();
     const owner = new Callable(program as unknown as AnyFunctionNode, undefined, callables.size);
-    const printer = new BodyPrinter({ ...analysis, bindingAt: this.importAt, homes: new Map() }, owner, links);
+    const whole: Analysis = { ...analysis, bindingAt: this.importAt, homes: new Map() };
+    const printer = new BodyPrinter(whole, owner, links);
+    const bindings = [...new Set(this.importAt.values())];
     const exports = [...this.exported].map(([key, name]) => `[${JSON.stringify(key)}, () => ${name}]`);
-    const body = printer.printBody(program, `${HOME}.begin(${accessorsFor(this.variables)}, [${exports}]);`);
+    const body = printer.printBody(program, `${HOME}.begin(${this.accessorsFor(this.variables)}, [${exports}]);`);
     const isStrict = !isCommonJs || hasDirective(program, "use strict");
     const declarations = [...links].map(([name, value]) => `const ${name} = ${value};`).join("");
     const text = `(function (${UNIT}) { ${isStrict ? '"use strict";' : ""}
@@ -174,7 +194,8 @@ ${declarations} var ${STORE_TARGET};\n${body}\n} }; })`;
     return {
       ...NO_FUNCTION,
       ...positions.finish(text),
-      bindings: [...new Set(this.importAt.values())],
+      ...new MainCalls(whole).describe(program, bindings),
+      bindings,
       nested: [...callables.values()].map(({ index }) => index),
     };
   }
@@ -203,7 +224,7 @@ ${declarations} var ${STORE_TARGET};\n${body}\n} }; })`;
     const exports = isCommonJs
       ? "exports: module.exports, needs: (module.children ?? []).map((child) => [child.exports, false])"
       : `exports: ${PREFIX}own, names: ${JSON.stringify([...this.exported.keys()])}, needs: [${needs}]`;
-    return `\n${isCommonJs ? "" : [own, ...imports].join("\n")}
-${PREFIX}self().noteEvaluated({ ${exports}, variables: ${accessorsFor(probed)} });`;
+    return `\n${isCommonJs ? "" : [own, ...imports, ...this.addedNames.map((name) => `export { ${name} as default };`)].join("\n")}
+${PREFIX}self().noteEvaluated({ ${exports}, variables: ${this.accessorsFor(probed)} });`;
   }
 }

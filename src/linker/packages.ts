@@ -86,7 +86,9 @@ function isPlain(value: object): boolean {
 }
 
 function holdsFunctions(value: object): boolean {
-  return Object.values(Object.getOwnPropertyDescriptors(value)).some((field) => typeof field.value === "function");
+  if (Array.isArray(value)) return value.some((element) => typeof element === "function");
+  const isFunction = (key: string): boolean => typeof Object.getOwnPropertyDescriptor(value, key)?.value === "function";
+  return Object.getOwnPropertyNames(value).some(isFunction);
 }
 
 function inside(origin: PackageExport, key: string): PackageExport {

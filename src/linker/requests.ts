@@ -1,5 +1,4 @@
 /** Other threads asking main for something. A request has the shape of a G record, so that inboxes can carry it. */
-import { types } from "node:util";
 import { allocate, free } from "../memory/allocator.ts";
 import { halves, isInline, MAIN_THREAD, onMain, thisThread, words } from "../memory/arena.ts";
 import { load, notify, store, wait } from "../memory/atomics.ts";
@@ -44,7 +43,12 @@ export function defineMainHandler(run: (record: number) => void): (record: numbe
 const BLOCKED = -1;
 
 function answer(record: number, outcome: Outcome, value: unknown): void {
-  writeSlot(record + G.Value, value, "an answer from the main thread");
+  try {
+    writeSlot(record + G.Value, value, "what a module threw");
+  } catch (refusal) {
+    answer(record, Outcome.Threw, refusal);
+    return;
+  }
   words[record + G.Outcome] = outcome;
   if (words[record + G.ReportTo] !== BLOCKED) {
     send(record, halves[2 * record + GHalf.LastThread], words[record + G.ReportTo]);
@@ -72,11 +76,10 @@ export class Service<Question, Answer> {
   constructor(serve: (question: Question) => Answer | Promise<Answer>) {
     this.submit = defineMainHandler((record) => {
       const succeed = (value: Answer): void => answer(record, Outcome.Value, value);
-      const fail = (error: unknown): void =>
-        answer(record, Outcome.Threw, types.isNativeError(error) ? error : new Error(String(error)));
+      const fail = (error: unknown): void => answer(record, Outcome.Threw, error);
       try {
         const result = serve(takeSlot(record + G.Value) as Question);
-        if (result instanceof Promise) result.then(succeed).catch(fail);
+        if (result instanceof Promise) result.then(succeed, fail);
         else succeed(result);
       } catch (error) {
         fail(error);

@@ -39,19 +39,19 @@ function checkOfArray(array: unknown[]): Check {
   return () => areSame(elements, array);
 }
 
-/** `forEach` takes half the time of the iterators. */
-function hasSameEntries(keys: unknown[], values: unknown[], collection: Map<unknown, unknown> | Set<unknown>): boolean {
-  let matches = 0;
-  collection.forEach((value, key) => {
-    if (is(key, keys[matches]) && is(value, values[matches])) matches++;
-  });
-  return matches === keys.length && matches === collection.size;
+function checkOfMap(map: Map<unknown, unknown>): Check {
+  const keys = [...map.keys()];
+  const values = [...map.values()];
+  return () => {
+    let i = 0;
+    for (const [key, value] of map) if (!is(key, keys[i]) || !is(value, values[i++])) return false;
+    return map.size === keys.length;
+  };
 }
 
-function checkOfCollection(collection: Map<unknown, unknown> | Set<unknown>): Check {
-  const keys = [...collection.keys()];
-  const values = collection instanceof Set ? keys : [...collection.values()];
-  return () => hasSameEntries(keys, values, collection);
+function checkOfSet(set: Set<unknown>): Check {
+  const members = [...set];
+  return () => areSame(members, [...set]);
 }
 
 function bytesOf(value: ArrayBuffer | Buffer): Uint8Array {
@@ -87,7 +87,8 @@ function partsOfFunction(fn: AnyFunction): unknown[] {
 function checkOfContents(value: object): Check | undefined {
   if (Array.isArray(value)) return isFixed(value) ? undefined : checkOfArray(value);
   if (typeof value === "function") return checkOfParts(() => partsOfFunction(value as AnyFunction));
-  if (types.isMap(value) || types.isSet(value)) return checkOfCollection(value);
+  if (types.isMap(value)) return checkOfMap(value);
+  if (types.isSet(value)) return checkOfSet(value);
   if (value instanceof URL || value instanceof URLSearchParams) return checkOfParts(() => [value.toString()]);
   if (types.isDate(value)) return checkOfParts(() => [value.getTime()]);
   // Any other view's buffer is in the list itself.
