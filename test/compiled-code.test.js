@@ -37,6 +37,7 @@ it("keeps a suspended goroutine mobile unless an object is live", async () => {
     "() => { const [{ size }] = [new Map()]; return pinned() + size; }": 0,
     "() => new Number(pinned()) + 0": 0,
     "async () => { try { return await pinned(); } finally { pinned(); } }": 0,
+    "() => pinned?.() + 0": 0,
     "() => { const live = new Map(); return pinned() + live.size; }": 1,
   };
   await assertOutcomes("main.js", declarations, expected, { gosched: restlessRuntime() });
@@ -55,6 +56,28 @@ it("moves a goroutine at each safepoint in the test mode, past a local that is d
     console.log(JSON.stringify(await go(wander)));`;
   const options = { gosched: restlessRuntime(), env: { GOMAXPROCS: "2" } };
   assert.deepEqual(await outputOf({ "main.js": program }, options), [1 << 24, true, true]);
+});
+
+it("frees its thread inside the calls that twins cover", async () => {
+  const declarations = `import { go, stats } from "gosched";
+    function unwinds() { const before = stats().preemptions; for (let i = 0; i < 9; i++) for (const _ of [1]); return stats().preemptions - before >= 9; }
+    class Base { inherited() { return unwinds(); } }
+    class Derived extends Base {
+      #hidden() { return unwinds(); }
+      viaPrivate(other) { return other?.#hidden(); }
+      viaSuper() { return super.inherited(); }
+      get viaGetter() { return unwinds(); }
+    }
+    function viaArguments() { return arguments[0](); }`;
+  const expected = {
+    "() => new Derived().viaPrivate(new Derived())": true,
+    "() => new Derived().viaSuper()": true,
+    "() => ({ unwinds })?.unwinds?.()": true,
+    "() => viaArguments(unwinds)": true,
+    "() => { using none = null; return unwinds(); }": true,
+    "() => new Derived().viaGetter": false,
+  };
+  await assertOutcomes("main.js", declarations, expected, { gosched: restlessRuntime() });
 });
 
 it("refuses a write to module-level data, however it is spelt", async () => {

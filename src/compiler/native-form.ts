@@ -67,7 +67,7 @@ export class NativePrinter extends Printer {
   protected readonly unit: Callable;
   private isInAsync = false;
   /** Optional links whose test has been moved to the front of their chain. */
-  private readonly tested = new Set<Node>();
+  readonly tested: Set<Node> = new Set();
 
   constructor(analysis: Analysis, unit: Callable, links: Map<string, string>) {
     super(analysis);

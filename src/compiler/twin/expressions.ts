@@ -41,6 +41,8 @@ export class Expressions {
   private readonly out: Builder;
   private readonly printer: TwinPrinter;
   private readonly computedKeys = new Set<Node>();
+  /** For each optional call: its callee and receiver, which have been evaluated for the test. */
+  private readonly testedCallees = new Map<Node, [string, string | undefined]>();
   private readonly known = new Map<Node, boolean>();
 
   constructor(analysis: Analysis, unit: Callable, out: Builder, printer: TwinPrinter) {
@@ -62,7 +64,8 @@ export class Expressions {
 
   /** @returns Text for the rest of the evaluation. It must be used before any further step. */
   value(node: Node, use: Use = Use.Value): string {
-    if (!this.canSuspend(node)) return this.printer.print(node);
+    if (!this.canSuspend(node) || this.printer.evaluated.has(node)) return this.printer.print(node);
+    if (node.type === "ChainExpression" && this.canTakeApart(node.expression)) return this.chain(node.expression, use);
     switch (node.type) {
       case "AwaitExpression":
         return this.await(this.awaited(node.argument), node);
@@ -149,6 +152,30 @@ export class Expressions {
       default:
         return [];
     }
+  }
+
+  /** An optional call that stays native would evaluate its callee a second time. */
+  private canTakeApart(chain: Node): boolean {
+    return !linksOf(chain).some((link) => link.optional && link.type === "CallExpression" && this.staysNative(link));
+  }
+
+  /** Each `?.` becomes a test that leaves a block, and what remains is an ordinary chain. */
+  private chain(node: Node, use: Use): string {
+    const { out, printer } = this;
+    const result = out.keep("undefined");
+    out.block((skip) => {
+      for (const link of linksOf(node).reverse()) {
+        if (!link.optional) continue;
+        const evaluated = link.type === "CallExpression" ? this.callee(link.callee) : undefined;
+        const base = evaluated?.[0] ?? this.stable(baseOf(link));
+        if (evaluated) this.testedCallees.set(link, evaluated);
+        else printer.evaluated.set(baseOf(link), base);
+        printer.tested.add(link);
+        out.leaveIf(shortCircuitTest("??", `(${base})`), skip);
+      }
+      out.assign(result, this.value(node, use));
+    });
+    return result;
   }
 
   /** The part of an optional chain before its first `?.`, unless that is a method about to be called. */
@@ -265,7 +292,7 @@ export class Expressions {
 
   private forms(node: Call, use: string): CallForms {
     const { callee } = node;
-    const [fn, receiver] = this.callee(callee);
+    const [fn, receiver] = this.testedCallees.get(node) ?? this.callee(callee);
     for (const argument of node.arguments) this.printer.evaluated.set(argument, this.argument(argument));
     const args = node.arguments.map((argument) => this.printer.printArgument(node, argument));
     const position = at(namePosition(node));
