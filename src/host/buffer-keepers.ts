@@ -1,120 +1,134 @@
 /**
- * Carrying SharedArrayBuffers between threads. Main and the monitor each keep every buffer that is in use: main
- * so that it never has to wait for one, and the monitor so that Ms never have to wait for main.
+ * The keeper holds what only a message port can carry, and hands it to whichever thread asks. It is the monitor, which
+ * runs no user code and so always answers promptly. Until there are threads, main keeps things itself.
  */
-import {
-  BroadcastChannel,
-  MessageChannel,
-  type MessagePort,
-  parentPort,
-  receiveMessageOnPort,
-  type Worker,
-} from "node:worker_threads";
-import { MONITOR_THREAD, onMain, runtimeId } from "../memory/arena.ts";
-import { load, store, wait } from "../memory/atomics.ts";
+import { MessageChannel, type MessagePort, receiveMessageOnPort } from "node:worker_threads";
+import { free } from "../memory/allocator.ts";
+import { MONITOR_THREAD, onMain, thisThread, threadData } from "../memory/arena.ts";
+import { add, load, notify, wait } from "../memory/atomics.ts";
 import { Root } from "../memory/layout.ts";
 import { wakeThread } from "../scheduler/threads.ts";
-import { letGoIfRetired, useBufferTransport } from "../values/shared-buffers.ts";
+import { KeptField, useKeeper } from "../values/kept.ts";
 
 const enum Topic {
+  Connect,
   Deposit,
-  Retire,
   Request,
-  Reply,
+  Retire,
 }
 
-type Message = [topic: Topic, address: number, buffer?: SharedArrayBuffer, token?: number];
+type Message = [topic: Topic, address: number, object?: object];
 
-const POLL_MS = 0.05;
+/** On the keeper. A buffer that has moved on leaves its address here, with no object, until it is retired. */
+const kept = new Map<number, object | undefined>();
+const clients = new Set<MessagePort>();
+/** Messages that have overtaken the deposit that they are about, on another port. */
+let early: [MessagePort, Message][] = [];
 
-const kept = new Map<number, SharedArrayBuffer>();
-let channel: BroadcastChannel | undefined;
-let monitor: Worker | undefined;
-/** What main sent before there was a monitor. */
-const backlog: Message[] = [];
+const ownPort = (threadData as { keeperPort?: MessagePort } | undefined)?.keeperPort;
+/** On any other thread. */
+let line: MessagePort | undefined = thisThread === MONITOR_THREAD ? undefined : ownPort;
+/** On main: the other end of its line, until the monitor starts. */
+let monitorsEnd: MessagePort;
 
-function open(handle: (message: Message) => void): BroadcastChannel {
-  channel = new BroadcastChannel(`gosched:${runtimeId}`);
-  channel.onmessage = (event) => handle((event as MessageEvent).data);
-  channel.unref();
-  return channel;
+function transferList(object: object | undefined): ArrayBuffer[] {
+  // Under a test runner, the class may be another realm's.
+  return Object.prototype.toString.call(object) === "[object ArrayBuffer]" ? [object as ArrayBuffer] : [];
 }
 
-function receive(port: BroadcastChannel | MessagePort): Message | undefined {
-  return receiveMessageOnPort(port as MessagePort)?.message;
+function send(port: MessagePort, message: Message, transfer: (ArrayBuffer | MessagePort)[] = []): void {
+  port.postMessage(message, transfer);
+  add(Root.KeeperMail, 1);
+  wakeThread(MONITOR_THREAD);
 }
 
-function drain(port: BroadcastChannel | MessagePort): void {
-  for (let message = receive(port); message !== undefined; message = receive(port)) keep(message);
+function withdraw(address: number): object | undefined {
+  const object = kept.get(address);
+  if (transferList(object).length > 0) kept.set(address, undefined);
+  return object;
 }
 
-/** A retirement can overtake its deposit, so each of them checks. */
-function keep([topic, address, buffer, token]: Message): void {
-  if (topic === Topic.Deposit) kept.set(address, buffer as SharedArrayBuffer);
-  if (topic === Topic.Request && !onMain) {
-    drain(parentPort as MessagePort);
-    channel?.postMessage([Topic.Reply, address, kept.get(address), token]);
-  } else if (kept.has(address) && letGoIfRetired(address)) {
-    kept.delete(address);
+function forget(address: number): void {
+  kept.delete(address);
+  free(address, KeptField.Size);
+}
+
+function connect(port: MessagePort): void {
+  clients.add(port.once("close", () => clients.delete(port)));
+}
+
+function serve(port: MessagePort, message: Message): void {
+  const [topic, address, object] = message;
+  if (topic === Topic.Connect) connect(object as MessagePort);
+  else if (topic === Topic.Deposit) kept.set(address, object);
+  else if (!kept.has(address)) early.push([port, message]);
+  else if (topic === Topic.Retire) forget(address);
+  else {
+    const found = withdraw(address);
+    port.postMessage(found, transferList(found));
+    add(address + KeptField.Replies, 1);
+    notify(address + KeptField.Replies);
   }
 }
 
-function sendFromMain(message: Message): void {
-  keep(structuredClone(message));
-  if (monitor === undefined) backlog.push(message);
-  else monitor.postMessage(message);
-  wakeThread(MONITOR_THREAD);
-}
-
-function sendFromMachine(message: Message): void {
-  // A broadcast reaches only those who already listen.
-  while (load(Root.KeeperReady) === 0) wait(Root.Still, 0, 1);
-  (channel ?? open(() => {})).postMessage(message);
-  wakeThread(MONITOR_THREAD);
-}
-
-function fetchOnMain(address: number): SharedArrayBuffer {
-  if (channel !== undefined) drain(channel);
-  return structuredClone(kept.get(address) as SharedArrayBuffer);
-}
-
-function fetchOnMachine(address: number): SharedArrayBuffer {
-  // An old reply could be for an earlier buffer at the same address.
-  const token = Math.random();
-  sendFromMachine([Topic.Request, address, undefined, token]);
+function request(port: MessagePort, address: number): object | undefined {
+  send(port, [Topic.Request, address]);
   for (;;) {
-    const message = receive(channel as BroadcastChannel);
-    if (message === undefined) wait(Root.Still, 0, POLL_MS);
-    else if (message[0] === Topic.Reply && message[3] === token) return message[2] as SharedArrayBuffer;
+    const replies = load(address + KeptField.Replies);
+    const reply = receiveMessageOnPort(port);
+    if (reply !== undefined) return reply.message;
+    wait(address + KeptField.Replies, replies);
   }
 }
 
-/** Main listens before any goroutine exists, so it misses nothing. */
-export function keepBuffersOnMain(startedMonitor: Worker): void {
-  monitor = startedMonitor;
-  open(keep);
-  for (const message of backlog.splice(0)) monitor.postMessage(message);
+function cloneOrMove(object: object | undefined): object | undefined {
+  return structuredClone(object, { transfer: transferList(object) });
 }
+
+/** Main's messages wait in its line until the monitor has the other end. */
+function handOver(): MessagePort {
+  const { port1, port2 } = new MessageChannel();
+  monitorsEnd = port2;
+  for (const [address, object] of kept) send(port1, [Topic.Deposit, address, object], transferList(object));
+  kept.clear();
+  return port1;
+}
+
+/** A new thread's line to the keeper; or for the monitor, its line from main. */
+export function keeperPortFor(thread: number): MessagePort {
+  if (onMain) line ??= handOver();
+  if (thread === MONITOR_THREAD) return monitorsEnd;
+  const { port1, port2 } = new MessageChannel();
+  if (line === undefined) connect(port1);
+  else send(line, [Topic.Connect, 0, port1], [port1]);
+  return port2;
+}
+
+export function keepBuffersOnMain(_monitor: unknown): void {}
 
 /** @returns A function that the monitor calls on each pass. */
 export function keepBuffersOnMonitor(): () => void {
-  const opened = open(keep);
-  store(Root.KeeperReady, 1);
+  connect(ownPort as MessagePort);
+  let served = 0;
   return () => {
-    drain(parentPort as MessagePort);
-    drain(opened);
+    const mail = load(Root.KeeperMail);
+    if (mail === served) return;
+    served = mail;
+    for (const port of clients) {
+      for (let next = receiveMessageOnPort(port); next !== undefined; next = receiveMessageOnPort(port))
+        serve(port, next.message);
+    }
+    const waiting = early;
+    early = [];
+    for (const [port, message] of waiting) serve(port, message);
   };
 }
 
-const send = onMain ? sendFromMain : sendFromMachine;
-
-useBufferTransport({
-  deposit: (address, buffer) => send([Topic.Deposit, address, buffer]),
-  fetch: onMain ? fetchOnMain : fetchOnMachine,
-  retire: (address) => send([Topic.Retire, address]),
+useKeeper({
+  deposit(address, object) {
+    if (line === undefined) kept.set(address, cloneOrMove(object));
+    else send(line, [Topic.Deposit, address, object], transferList(object));
+  },
+  fetch: (address) => (line === undefined ? cloneOrMove(withdraw(address)) : request(line, address)),
+  retire: (address) => (line === undefined ? forget(address) : send(line, [Topic.Retire, address])),
 });
-
-/** A new thread's line to the keeper. */
-export function keeperPortFor(_thread: number): MessagePort {
-  return new MessageChannel().port2;
-}

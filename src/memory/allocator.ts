@@ -10,14 +10,24 @@ import { arena, words } from "./arena.ts";
 import { self } from "./counters.ts";
 import { G, HEAP_START, Pool, Root, Thread, Wait } from "./layout.ts";
 import { lock, unlock } from "./lock.ts";
-import { entryOf, extendHeap, freeRun, heapTop, PAGE, PAGE_BITS, takeRun } from "./pages.ts";
+import { entryOf, extendHeap, freeRun, heapTop, PAGE, PAGE_BITS, takeRun, unusedWords } from "./pages.ts";
 import { notePressure, noteRelief, pressureHooks } from "./pressure.ts";
 
 const MAX_SMALL = PAGE / 2;
 export const MAX_BLOCK_WORDS = 2 ** 28;
 
-const ORDINARY_LIMIT = words.length - (words.length >> 4);
-let limit = ORDINARY_LIMIT;
+/** How many 256ths of the arena an allocation must leave unused, so that more important ones still succeed. */
+export const enum Headroom {
+  /** Run queues cannot refuse a goroutine. Each takes a sixteenth of what its record does. */
+  Queue = 0,
+  /** An error may have to report that the rest is full. */
+  Error = 15,
+  Ordinary = 16,
+  /** Channels and what is sent on them leave room for the goroutines that will drain them. */
+  Traffic = 20,
+}
+
+let headroom = Headroom.Ordinary;
 
 const CLASSES = 32;
 const FIRST_SIZE_CLASS = 2;
@@ -52,16 +62,25 @@ export function allocate(size: number): number {
 }
 
 /** For a caller that holds no lock. Before it refuses, it has every thread let go of the handles that it dropped. */
-export function allocateOrCollect(size: number): number {
-  return size <= MAX_SMALL && current[classOf(size)] !== 0 ? allocateIn(classOf(size)) : allocateTwice(size);
+export function allocateOrCollect(size: number, leaving: Headroom): number {
+  return size <= MAX_SMALL && current[classOf(size)] !== 0 ? allocateIn(classOf(size)) : allocateTwice(size, leaving);
 }
 
-function allocateTwice(size: number): number {
+function allocateTwice(size: number, leaving: Headroom): number {
   try {
-    return allocate(size);
+    return allocateLeaving(size, leaving);
   } catch {
     pressureHooks.collectEverywhere();
+    return allocateLeaving(size, leaving);
+  }
+}
+
+function allocateLeaving(size: number, leaving: Headroom): number {
+  headroom = leaving;
+  try {
     return allocate(size);
+  } finally {
+    headroom = Headroom.Ordinary;
   }
 }
 
@@ -80,12 +99,9 @@ export function* goroutineRecords(): Generator<number> {
   }
 }
 
-/** For run queues, which cannot refuse a goroutine. Each takes a sixteenth of what its record does. */
+/** For run queues. */
 export function allocateFromReserve(size: number): number {
-  limit = words.length;
-  const block = allocate(size);
-  limit = ORDINARY_LIMIT;
-  return block;
+  return allocateLeaving(size, Headroom.Queue);
 }
 
 export function free(block: number, size: number): void {
@@ -148,21 +164,25 @@ function carveBatch(sizeClass: number): number {
   return batch;
 }
 
-function takePages(size: number): number {
+/** @returns 0 if there is no room below `limit`. */
+function findPages(size: number, patience: number, limit: number): number {
   lock(Root.HeapLock);
-  const nextStep = (heapTop() + MERGE_STEP - 1) & -MERGE_STEP;
-  let run = takeRun(size, RUNS_TRIED) || extendHeap(size, Math.min(nextStep, limit));
+  const hasRoom = unusedWords() - size >= headroom * (words.length >> 8);
+  const run = hasRoom ? takeRun(size, patience) || extendHeap(size, Math.min(limit, words.length)) : 0;
   unlock(Root.HeapLock);
+  return run;
+}
+
+function takePages(size: number): number {
+  let run = findPages(size, RUNS_TRIED, (heapTop() + MERGE_STEP - 1) & -MERGE_STEP);
   if (run === 0) {
     for (let sizeClass = FIRST_SIZE_CLASS; sizeClass < PAGE_BITS; sizeClass++) mergeIntoPages(sizeClass);
-    lock(Root.HeapLock);
-    run = takeRun(size, Number.POSITIVE_INFINITY) || extendHeap(size, limit);
-    unlock(Root.HeapLock);
+    run = findPages(size, Number.POSITIVE_INFINITY, words.length);
   }
   if (run === 0) {
     throw new GoError(
       "ERR_GO_LIMIT",
-      `The ${limit / 2 ** 18} MiB of memory for goroutines, channels and messages in flight are used up. ` +
+      `The ${words.length / 2 ** 18} MiB of memory for goroutines, channels and messages in flight are used up. ` +
         "Start fewer goroutines at once, use smaller channel buffers, or keep large data in shared() arrays.",
     );
   }

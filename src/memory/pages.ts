@@ -13,7 +13,9 @@ export const PAGE: number = 1 << PAGE_BITS;
 
 const NEXT = 0;
 const PREVIOUS = 1;
-const LAST_LIST = Root.FreeLists + 31;
+const LAST_LIST = Root.FreeLists + 30;
+/** The words in all free runs. No run is long enough to need this head. */
+const FREE_WORDS = Root.FreeLists + 31;
 
 /** The address of the page table's entry for the page that holds `address`. */
 export function entryOf(address: number): number {
@@ -22,6 +24,11 @@ export function entryOf(address: number): number {
 
 export function heapTop(): number {
   return HEAP_START + words[Root.HeapTop];
+}
+
+/** In free runs and above the top. */
+export function unusedWords(): number {
+  return words.length - heapTop() + words[FREE_WORDS];
 }
 
 function listOf(size: number): number {
@@ -44,6 +51,7 @@ function list(run: number, size: number): void {
   words[run + PREVIOUS] = 0;
   if (next !== 0) words[next + PREVIOUS] = run;
   words[listOf(size)] = run;
+  words[FREE_WORDS] += size;
   markEnds(run, size, -size);
 }
 
@@ -52,6 +60,7 @@ function unlist(run: number, size: number): void {
   const previous = words[run + PREVIOUS];
   words[previous === 0 ? listOf(size) : previous + NEXT] = next;
   if (next !== 0) words[next + PREVIOUS] = previous;
+  words[FREE_WORDS] -= size;
   markEnds(run, size, 0);
 }
 

@@ -4,7 +4,8 @@
  */
 import { words } from "./arena.ts";
 import { add, store } from "./atomics.ts";
-import { Root } from "./layout.ts";
+import { self } from "./counters.ts";
+import { Root, Thread } from "./layout.ts";
 
 const KIB_PER_COLLECTION = 128 * 1024;
 const MAX_CREDIT_KIB = 256 * 1024;
@@ -36,6 +37,8 @@ export function noteRelief(bytes: number): void {
 
 /** What a collection frees earns no credit, or each would come later than the one before. */
 export function freeAsGarbage(action: () => void): void {
+  // The monitor must not take a long sweep for a stuck thread, and start a spare.
+  words[self + Thread.Progress]++;
   isCollecting = true;
   action();
   isCollecting = false;

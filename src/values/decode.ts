@@ -4,18 +4,22 @@ import { words } from "../memory/arena.ts";
 import { readBuffer, readExcerpt, readView } from "./binary.ts";
 import { BUILT_INS } from "./built-ins.ts";
 import { type AnyFunction, type Code, linker, PackageExport, Tag } from "./code.ts";
+import { registrationAt, useDecoder } from "./codecs.ts";
 import { prototypeOf } from "./encode.ts";
+import { joinFamily } from "./families.ts";
 import { wrapperOf } from "./handles.ts";
 import { privateLayoutFor, privateLayoutOf } from "./private-state.ts";
 import { addField, define, readFlatRecord, readKeys, readShape, type Shape } from "./shapes.ts";
 import { captureLabel, markReadOnly, SnapshotBox } from "./snapshots.ts";
 import { symbolNamed } from "./symbols.ts";
+import { receiveMoved } from "./transfer.ts";
 import { BASES, Integrity, Keys, Reader, Wire } from "./wire.ts";
 
 type Fields = Record<string, unknown>;
 
-/** Matching moves a pattern's `lastIndex`, and shared memory is there to be written. */
-function staysWritable(object: object, kind: Wire): boolean {
+/** Matching moves a pattern's `lastIndex`, shared memory is there to be written, and a codec may have frozen its result. */
+function staysUnmarked(object: object, kind: Wire): boolean {
+  if (!Object.isExtensible(object)) return true;
   return object instanceof RegExp || (kind === Wire.View && types.isSharedArrayBuffer((object as Uint8Array).buffer));
 }
 
@@ -87,7 +91,7 @@ export class Decoder {
     if (kind === Wire.Record) this.restOfRecord(object as Fields, this.recordKeys[index] as string[]);
     else if (kind > Wire.Record) this.contents(object, kind);
     const integrity = this.extended?.has(index) ? this.trailer(object) : Integrity.Extensible;
-    if (variable !== undefined && !staysWritable(object, kind)) markReadOnly(object, variable);
+    if (variable !== undefined && !staysUnmarked(object, kind)) markReadOnly(object, variable);
     if (integrity === Integrity.Frozen) Object.freeze(object);
     else if (integrity === Integrity.Sealed) Object.seal(object);
     else if (integrity === Integrity.Inextensible) Object.preventExtensions(object);
@@ -166,6 +170,10 @@ export class Decoder {
         return new DOMException(input.string(), input.string());
       case Wire.BuiltIn:
         return BUILT_INS[input.word()].join(...(this.list([]) as never[]));
+      case Wire.Coded:
+        return registrationAt(input.word())[1].decode(decode(input.word()));
+      case Wire.MovedBuffer:
+        return receiveMoved(input.word());
       case Wire.ArrayBuffer:
         return readBuffer(input);
       case Wire.Excerpt:
@@ -190,6 +198,7 @@ export class Decoder {
       capture.boxed ? new SnapshotBox(code, index, undefined) : this.capture(code, index),
     );
     const fn = code.rebuild(captures, code.info.isClass ? this.value() : undefined);
+    if (code.info.isClass) joinFamily(fn, symbolNamed(this.input.string()));
     this.boxes ??= new Map();
     this.boxes.set(fn, captures);
     return fn;
@@ -281,3 +290,5 @@ function decodeGraph(payload: number): unknown {
   if (decoder.clear()) spare = decoder;
   return value;
 }
+
+useDecoder(decode);

@@ -2,6 +2,7 @@
 import { types } from "node:util";
 import type { ReadPaths } from "../abi.ts";
 import { GoError } from "../errors.ts";
+import { Headroom } from "../memory/allocator.ts";
 import { kindOfArray, namedKeysOfView } from "./arrays.ts";
 import {
   isWorthExcerpting,
@@ -15,6 +16,8 @@ import {
 import { BUILT_INS, builtInIndexes } from "./built-ins.ts";
 import { StandIns } from "./capture-paths.ts";
 import { type AnyFunction, type Code, linker, PackageExport, Tag } from "./code.ts";
+import { codecFor, registrationAt } from "./codecs.ts";
+import { familyOf } from "./families.ts";
 import { addressOfShareable, Handle } from "./handles.ts";
 import {
   alterationOf,
@@ -31,17 +34,19 @@ import {
   refuseAccessors,
   symbolKeys,
 } from "./inspection.ts";
+import { addressOfKept } from "./kept.ts";
 import { privateLayoutFor, privateLayoutOf } from "./private-state.ts";
-import { describeRefusal, keyHolding, Refusal, type Subject } from "./refusal.ts";
+import { describeRefusal, keyHolding, Refusal, SENT_VALUE, type Subject } from "./refusal.ts";
 import { type Shape, shapeOf, writeKeys, writeShape } from "./shapes.ts";
-import { addressOfBuffer } from "./shared-buffers.ts";
 import { nameOfSymbol } from "./symbols.ts";
+import { isMarked, type Moves, Transfers } from "./transfer.ts";
 import { Visited } from "./visited.ts";
 import {
   BASES,
   HEADER,
   Integrity,
   Keys,
+  leaveHeadroom,
   newPayload,
   putSmall,
   SHORT_STRING,
@@ -105,6 +110,8 @@ function shapeOfRecord(value: object): Shape | undefined {
 
 /** A closure is made from its captures, so both sides recurse through a chain of them, on a stack of limited size. */
 const MAX_CLOSURE_DEPTH = 500;
+const MAX_CODEC_DEPTH = 200;
+const beingCoded: object[] = [];
 
 /** What an attempt to copy a value found that the next must do differently. */
 class Lessons {
@@ -140,6 +147,7 @@ class Encoder {
   private shapes = 0;
   publishing: Publishing | undefined = undefined;
   lessons: Lessons | undefined = undefined;
+  moves: Moves = "never";
 
   reset(): void {
     this.visited.clear();
@@ -153,6 +161,7 @@ class Encoder {
     this.shapes = 0;
     this.publishing = undefined;
     this.lessons = undefined;
+    this.moves = "never";
   }
 
   /** @returns 0 if it must be tried again, with `lessons`. */
@@ -307,7 +316,32 @@ class Encoder {
     else if (prototype === Array.prototype && Array.isArray(value)) this.array(value);
     else if (value instanceof Handle) this.handle(value.address);
     else if (value instanceof PackageExport) this.export(value);
+    else if (codecFor(prototype) !== 0) this.coded(value, codecFor(prototype));
     else if (!this.builtIn(value, inThisRealm(prototype))) this.instance(value);
+  }
+
+  /** What the codec gives is a payload of its own, which the receiver must have whole before it makes the instance. */
+  private coded(instance: object, entry: number): void {
+    const [, codec] = registrationAt(entry);
+    const name = instance.constructor.name;
+    if (beingCoded.includes(instance))
+      throw new Refusal(instance, `an instance of ${name} that holds itself`, "Leave the cycle out of its codec.");
+    if (beingCoded.length === MAX_CODEC_DEPTH) {
+      throw new GoError(
+        "ERR_GO_LIMIT",
+        `Cannot copy an instance of ${name} to another thread: it is inside more than ${MAX_CODEC_DEPTH} others ` +
+          "that have codecs. Have the outermost codec give a flat list.",
+      );
+    }
+    this.begin(Wire.Coded, instance);
+    this.out.word(entry);
+    beingCoded.push(instance);
+    try {
+      this.out.child(encode(codec.encode(instance), `what the codec for ${name} gave`));
+    } finally {
+      beingCoded.pop();
+    }
+    if (this.publishing) this.publishing.isThreadLocal = true;
   }
 
   private array(array: unknown[]): void {
@@ -335,7 +369,7 @@ class Encoder {
     if (builtIn !== undefined) this.simpleBuiltIn(value as never, builtIn);
     else if (view !== undefined && ArrayBuffer.isView(value)) this.view(value, view);
     else if (prototype === ArrayBuffer.prototype) this.buffer(value as ArrayBuffer);
-    else if (prototype === SharedArrayBuffer.prototype) this.handle(addressOfBuffer(value as SharedArrayBuffer));
+    else if (prototype === SharedArrayBuffer.prototype) this.handle(addressOfKept(value));
     else if (prototype === Object.prototype) this.plainObject(value);
     else if (prototype === Array.prototype && Array.isArray(value)) this.array(value);
     else if (prototype === Map.prototype) this.beginWith(Wire.Map, value, ownKeys(value));
@@ -355,8 +389,20 @@ class Encoder {
 
   private buffer(buffer: ArrayBuffer): void {
     refuseDetached(buffer, buffer);
-    this.beginWith(Wire.ArrayBuffer, buffer, ownKeys(buffer));
-    writeBuffer(this.out, buffer);
+    const record = isMarked(buffer) ? this.move(buffer) : 0;
+    this.beginWith(record === 0 ? Wire.ArrayBuffer : Wire.MovedBuffer, buffer, ownKeys(buffer));
+    if (record === 0) writeBuffer(this.out, buffer);
+    else this.out.handle(record);
+  }
+
+  private move(buffer: ArrayBuffer): number {
+    if (this.moves === "now") this.moves = new Transfers(false);
+    return this.moves === "never" ? 0 : this.moves.add(buffer);
+  }
+
+  abandon(): void {
+    this.out.abandon();
+    if (typeof this.moves === "object") this.moves.abandon();
   }
 
   private view(view: ArrayBufferView, type: number): void {
@@ -396,7 +442,11 @@ class Encoder {
     }
     this.beginRecord(Wire.Instance, value);
     this.out.word(base);
+    // A refusal of the class gives the path to the instance.
+    const { current } = this;
+    this.current = this.visited.count - 1;
     this.value(ownConstructor(Object.getPrototypeOf(value)));
+    this.current = current;
   }
 
   /** @returns Whether it belongs to a package, and so went by name. */
@@ -469,7 +519,10 @@ class Encoder {
     // Unboxed captures existed before the closure did, so they cannot lead back to it except through contents.
     for (const [index, capture] of code.info.captures.entries())
       if (!capture.boxed) this.capture(captures[index], capture.paths);
-    if (code.info.isClass) this.value(baseOf(fn));
+    if (code.info.isClass) {
+      this.value(baseOf(fn));
+      this.out.string(nameOfSymbol(familyOf(fn)));
+    }
     this.current = current;
     this.inSnapshot = inSnapshot;
     this.closureDepth--;
@@ -596,10 +649,10 @@ function attempt(encoder: Encoder, value: unknown, subject: Subject, shape?: Sha
   encoder.out.start();
   try {
     const payload = encoder.run(value, shape, fields);
-    if (payload === 0) encoder.out.abandon();
+    if (payload === 0) encoder.abandon();
     return payload;
   } catch (thrown) {
-    encoder.out.abandon();
+    encoder.abandon();
     if (!(thrown instanceof Refusal)) throw thrown;
     learnFrom(thrown, encoder, subject);
     return 0;
@@ -610,7 +663,8 @@ function attempt(encoder: Encoder, value: unknown, subject: Subject, shape?: Sha
 let spare: Encoder | undefined;
 
 /** Most messages are one short string or one record of small values, which need no walk. */
-function encodeMessage(value: unknown, subject: Subject): number {
+export function encodeMessage(value: unknown, subject: Subject, moves: Moves): number {
+  leaveHeadroom(subject === SENT_VALUE ? Headroom.Traffic : Headroom.Ordinary);
   if (typeof value === "string" && value.length <= SHORT_STRING) {
     const payload = newPayload(sizeOfSmall(value));
     putSmall(payload + HEADER, value);
@@ -620,26 +674,37 @@ function encodeMessage(value: unknown, subject: Subject): number {
     typeof value === "object" && value !== null && !isProxy(value) && Object.getPrototypeOf(value) === Object.prototype;
   const shape = isPlain ? shapeOfRecord(value) : undefined;
   // An empty object may be a constant.
-  if (shape === undefined || shape.keys.length === 0) return walk(value, subject);
+  if (shape === undefined || shape.keys.length === 0) return walk(value, subject, moves);
   const packed = shape.pack(value as object);
-  return typeof packed === "number" ? packed : walk(value, subject, undefined, shape, packed);
+  return typeof packed === "number" ? packed : walk(value, subject, moves, undefined, shape, packed);
 }
 
-/** @returns A payload, which the caller owns. */
+/** @returns A payload, which the caller owns, and which can be decoded any number of times. */
 export function encode(value: unknown, subject: Subject, publishing?: Publishing): number {
-  return publishing === undefined ? encodeMessage(value, subject) : walk(value, subject, publishing);
+  return publishing === undefined ? encodeMessage(value, subject, "never") : walk(value, subject, "never", publishing);
 }
 
 /** `shape` and `fields` are those of `value`, if it is a record that has been read already. */
-function walk(value: unknown, subject: Subject, publishing?: Publishing, shape?: Shape, fields?: unknown[]): number {
+function walk(
+  value: unknown,
+  subject: Subject,
+  moves: Moves,
+  publishing?: Publishing,
+  shape?: Shape,
+  fields?: unknown[],
+): number {
+  if (publishing !== undefined) leaveHeadroom(Headroom.Ordinary);
+  else if (subject !== SENT_VALUE && types.isNativeError(value)) leaveHeadroom(Headroom.Error);
   const encoder = spare ?? new Encoder();
   spare = undefined;
   let payload = 0;
   for (let lessons: Lessons | undefined; payload === 0; encoder.reset()) {
     encoder.publishing = publishing;
     encoder.lessons = lessons;
+    encoder.moves = moves;
     payload = attempt(encoder, value, subject, shape, fields);
     lessons = encoder.lessons;
+    if (encoder.moves !== moves) (encoder.moves as Transfers).complete();
     if (publishing) publishing.objects = encoder.visited.list();
   }
   spare = encoder;

@@ -3,7 +3,7 @@
  * that names the record, and one by each thread's wrapper until it is collected. A thread has at most one live
  * wrapper per record, so `===` works.
  */
-import { allocateOrCollect } from "../memory/allocator.ts";
+import { allocateOrCollect, Headroom } from "../memory/allocator.ts";
 import { words } from "../memory/arena.ts";
 import { add } from "../memory/atomics.ts";
 import { Counted, HandleKind } from "../memory/layout.ts";
@@ -50,7 +50,7 @@ export function addressOfShareable(value: object): number | undefined {
 
 /** The caller owns the one reference, and passes it to `track`. */
 export function newRecord(kind: HandleKind, size: number): number {
-  const address = allocateOrCollect(size);
+  const address = allocateOrCollect(size, Headroom.Traffic);
   words[address + Counted.References] = 1;
   words[address + Counted.Kind] = kind;
   return address;

@@ -1,6 +1,7 @@
 /** What an object is made of, and whether a copy of those parts would behave like it. */
-import { Global, type UnitInfo } from "../abi.ts";
+import type { UnitInfo } from "../abi.ts";
 import { type AnyFunction, type Code, linker, Tag } from "./code.ts";
+import { isFamilyTest } from "./families.ts";
 import { privateLayoutOf } from "./private-state.ts";
 import { Refusal } from "./refusal.ts";
 import { READ_ONLY } from "./snapshots.ts";
@@ -99,7 +100,11 @@ export function instanceRefusal(value: object, base: object): Refusal | undefine
       );
     }
     const relation = type === value.constructor ? "" : `, a subclass of ${type.name}`;
-    return new Refusal(value, `an instance of ${name}${relation}, which gosched cannot see into`);
+    return new Refusal(
+      value,
+      `an instance of ${name}${relation}, which gosched cannot see into`,
+      "Pass only the plain data that is needed, create the object inside the goroutine, or give its class a codec with sendable().",
+    );
   }
   return undefined;
 }
@@ -131,14 +136,16 @@ function addedMember(fn: object, holder: object): PropertyKey | undefined {
   return ownKeys(holder).find((key) => {
     if (holder === fn ? STANDARD_MEMBERS.has(key) || isTwinKey(key) : key === "constructor") return false;
     const { enumerable, value, get, set } = Object.getOwnPropertyDescriptor(holder, key) as PropertyDescriptor;
+    if (isFamilyTest(value)) return false;
     if (enumerable) return typeof key === "symbol" || (get ?? set) !== undefined;
     const parts: unknown[] = (get ?? set) ? [get, set].filter(Boolean) : [value];
     return parts.some((part) => !isDeclared(fn, key, part));
   });
 }
 
+/** Two instances of the runtime can share a thread, each with its own key. */
 function isTwinKey(key: PropertyKey): boolean {
-  return key === Reflect.get(globalThis, Global.twinKey);
+  return typeof key === "symbol" && key.description === "gosched.twin";
 }
 
 function inheritsAsDeclared(fn: AnyFunction, { isDerived }: UnitInfo): boolean {

@@ -26,6 +26,8 @@ export class Refusal {
 /** Names the root of a value, or, given a key, one of its elements. */
 export type Subject = string | ((key: string) => string);
 
+export const SENT_VALUE = "the value sent on a channel";
+
 export function keyHolding(parent: object, child: unknown): string | undefined {
   const holds = (key: string): boolean => Object.getOwnPropertyDescriptor(parent, key)?.value === child;
   return Object.getOwnPropertyNames(parent).find(holds) ?? privateLayoutFor(parent)?.nameHolding(parent, child);
@@ -38,7 +40,7 @@ function step(parent: object, child: unknown): string {
     return entry ? `.get(${inspect(entry[0], { depth: -1, maxStringLength: 40 })})` : " → a Map key";
   }
   if (key === undefined && parent instanceof Set) return " → a Set member";
-  if (key === undefined) return " → a part";
+  if (key === undefined) return child === parent.constructor ? " → class" : " → a part";
   if (Array.isArray(parent) && /^\d+$/.test(key)) return `[${key}]`;
   return /^#?[\p{ID_Start}$_][\p{ID_Continue}$]*$/u.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`;
 }

@@ -5,9 +5,10 @@
 import { floats, words } from "../memory/arena.ts";
 import { linker, Tag } from "./code.ts";
 import { decode } from "./decode.ts";
-import { encode } from "./encode.ts";
+import { encodeMessage } from "./encode.ts";
 import { Handle, release, retain, wrapperOf, wrappers } from "./handles.ts";
 import type { Subject } from "./refusal.ts";
+import type { Transfers } from "./transfer.ts";
 import { freePayload } from "./wire.ts";
 
 export const SLOT_SIZE = 2;
@@ -39,9 +40,9 @@ export function hasNoIdentity(value: unknown): boolean {
 }
 
 /** The slot must own nothing. It is written last, so a getter that runs meanwhile may use it too. */
-export function writeSlot(slot: number, value: unknown, subject: Subject): void {
+export function writeSlot(slot: number, value: unknown, subject: Subject, postponed?: Transfers): void {
   if (typeof value === "number") writeNumber(slot, value);
-  else writeOther(slot, value, subject);
+  else writeOther(slot, value, subject, postponed);
 }
 
 function writeNumber(slot: number, value: number): void {
@@ -50,7 +51,7 @@ function writeNumber(slot: number, value: number): void {
   else floats[slot >> 1] = value;
 }
 
-function writeOther(slot: number, value: unknown, subject: Subject): void {
+function writeOther(slot: number, value: unknown, subject: Subject, postponed: Transfers | undefined): void {
   if (value === undefined) put(slot, SlotTag.Undefined, 0);
   else if (value === null) put(slot, SlotTag.Null, 0);
   else if (typeof value === "boolean") put(slot, SlotTag.Boolean, value ? 1 : 0);
@@ -60,7 +61,7 @@ function writeOther(slot: number, value: unknown, subject: Subject): void {
   } else {
     const code = typeof value === "function" ? Tag.codeOf(value) : undefined;
     if (code?.instance === value && !code.info.problem) put(slot, SlotTag.Singleton, code.link());
-    else put(slot, SlotTag.Payload, encode(value, subject));
+    else put(slot, SlotTag.Payload, encodeMessage(value, subject, postponed ?? "now"));
   }
 }
 

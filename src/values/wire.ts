@@ -5,7 +5,7 @@
  * follow later, in the order of the shells. So depth needs no stack, and cycles need no fixing up.
  */
 import { GoError } from "../errors.ts";
-import { allocateOrCollect, blockSize, free, MAX_BLOCK_WORDS } from "../memory/allocator.ts";
+import { allocateOrCollect, blockSize, free, Headroom, MAX_BLOCK_WORDS } from "../memory/allocator.ts";
 import { arena, floats, halves, words } from "../memory/arena.ts";
 import { count } from "../memory/counters.ts";
 import { Thread } from "../memory/layout.ts";
@@ -39,7 +39,10 @@ export const enum Wire {
   Floats,
   /** One of the classes in `built-ins.ts`. */
   BuiltIn,
+  /** An instance that a `sendable` codec took apart. */
+  Coded,
   ArrayBuffer,
+  MovedBuffer,
   /** A view, with only the bytes that it shows. */
   Excerpt,
   View,
@@ -106,6 +109,13 @@ export function isInteger(value: number): boolean {
   return (value | 0) === value && (value !== 0 || 1 / value > 0);
 }
 
+let headroom = Headroom.Ordinary;
+
+/** For the payloads that are written from now on. */
+export function leaveHeadroom(chosen: Headroom): void {
+  headroom = chosen;
+}
+
 /** More than any small payload holds. */
 export const NOT_SMALL: number = 2 ** 20;
 
@@ -154,7 +164,7 @@ function putShortString(at: number, value: string): number {
 
 /** A payload that owns nothing, for `size` words that the caller writes after its header. */
 export function newPayload(size: number): number {
-  const block = allocateOrCollect(HEADER + size);
+  const block = allocateOrCollect(HEADER + size, headroom);
   words[block + CAPACITY] = HEADER + size;
   words[block + OWNED] = 0;
   count(Thread.BytesCopied, 4 * size);
@@ -171,7 +181,7 @@ export class Writer {
 
   start(): void {
     const capacity = blockSize(Math.min(this.lastLength, MAX_FIRST_CAPACITY));
-    this.block = allocateOrCollect(capacity);
+    this.block = allocateOrCollect(capacity, headroom);
     this.at = this.block + HEADER;
     this.end = this.block + capacity;
     this.owned = undefined;
@@ -195,7 +205,7 @@ export class Writer {
     }
     // What follows one large part is usually small.
     const capacity = blockSize(Math.min(Math.max(2 * length, length + size + (size >> 6)), MAX_BLOCK_WORDS));
-    const block = allocateOrCollect(capacity);
+    const block = allocateOrCollect(capacity, headroom);
     words.copyWithin(block, this.block, this.at);
     free(this.block, this.end - this.block);
     this.block = block;

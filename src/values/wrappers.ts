@@ -25,7 +25,10 @@ export interface Member {
   cohort: unknown;
 }
 
-type Page = (WeakRef<object> | undefined)[];
+class Page {
+  readonly entries = new Array<WeakRef<object> | undefined>(1 << (PAGE_BITS - RECORD_BITS));
+  used = 0;
+}
 
 export class Wrappers {
   private readonly pages = new Map<number, Page>();
@@ -44,27 +47,35 @@ export class Wrappers {
   }
 
   private letGo(addresses: number[]): void {
+    const reference = this.watched.get(addresses);
     this.watched.delete(addresses);
     freeAsGarbage(() => {
       for (const address of addresses.splice(0)) {
         // A newer wrapper may have taken the entry.
-        if (this.entry(address)?.deref() === undefined) this.setEntry(address, undefined);
+        if (this.entry(address) === reference) this.deleteEntry(address);
         this.onCollected(address);
       }
     });
   }
 
   private entry(address: number): WeakRef<object> | undefined {
-    return this.pages.get(address >> PAGE_BITS)?.[indexInPage(address)];
+    return this.pages.get(address >> PAGE_BITS)?.entries[indexInPage(address)];
   }
 
-  private setEntry(address: number, entry: WeakRef<object> | undefined): void {
+  private setEntry(address: number, entry: WeakRef<object>): void {
     let page = this.pages.get(address >> PAGE_BITS);
     if (page === undefined) {
-      page = new Array(1 << (PAGE_BITS - RECORD_BITS));
+      page = new Page();
       this.pages.set(address >> PAGE_BITS, page);
     }
-    page[indexInPage(address)] = entry;
+    if (page.entries[indexInPage(address)] === undefined) page.used++;
+    page.entries[indexInPage(address)] = entry;
+  }
+
+  private deleteEntry(address: number): void {
+    const page = this.pages.get(address >> PAGE_BITS) as Page;
+    page.entries[indexInPage(address)] = undefined;
+    if (--page.used === 0) this.pages.delete(address >> PAGE_BITS);
   }
 
   private cache(address: number, wrapper: object): void {
@@ -119,12 +130,17 @@ export class Wrappers {
     this.cached.fill(undefined);
   }
 
+  /** How many cohorts and lone wrappers have not been found dead. */
+  get count(): number {
+    return this.watched.size;
+  }
+
   /** For just after a collection, since finalizers wait for the event loop. */
-  sweep(): void {
+  sweep(isMemoryShort: boolean): void {
     for (const [addresses, reference] of this.watched) {
       const holder = reference.deref();
       if (holder === undefined) this.letGo(addresses);
-      else if (holder instanceof Cohort) this.breakUp(holder);
+      else if (isMemoryShort && holder instanceof Cohort) this.breakUp(holder);
     }
   }
 
