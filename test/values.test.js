@@ -1,76 +1,20 @@
 import assert from "node:assert/strict";
-import { createHash } from "node:crypto";
-import { EventEmitter } from "node:events";
-import { readFile } from "node:fs/promises";
+import { createHash, createSecretKey, generateKeyPairSync, sign, subtle, verify } from "node:crypto";
+import { EventEmitter, once } from "node:events";
+import { openAsBlob } from "node:fs";
+import { opendir, readFile } from "node:fs/promises";
+import { connect, createServer } from "node:net";
 import path from "node:path";
 import { describe, test } from "node:test";
 import { isDeepStrictEqual } from "node:util";
-import { chan, GoError, go, shared } from "../dist/index.js";
+import { runInNewContext } from "node:vm";
+import { chan, GoError, go, gosched, shared, sleep, stats } from "../dist/index.js";
 
 const limit = { timeout: 15_000 };
 const identity = (value) => value;
 const echo = (value) => go(identity, value);
 
-function seededRandom(seed) {
-  let state = seed;
-  return (bound) => {
-    state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
-    return Math.floor((state / 2 ** 32) * bound);
-  };
-}
-
-const NUMBERS = [0, -0, 1, -1, 2 ** 31 - 1, 2 ** 31, -(2 ** 31), 0.1, 5e-324, Number.NaN, 1 / 0, -1 / 0];
-const OTHERS = [undefined, null, true, false, 0n, -1n, 2n ** 200n];
-const KEYS = ["a", "b", "", "0", "7", "__proto__", "constructor", "length", "ключ"];
-const VIEWS = [Int8Array, Uint8ClampedArray, Uint16Array, Int32Array, Float64Array, BigInt64Array, DataView];
-
-/** Earlier objects are reused, which gives aliases and cycles. */
-function generate(random, depth, earlier) {
-  const pick = (list) => list[random(list.length)];
-  const child = () => generate(random, depth - 1, earlier);
-  const filled = (object, add) => {
-    earlier.push(object);
-    for (let left = random(5); left > 0; left--) add(object);
-    return object;
-  };
-  const leaves = [
-    () => pick(NUMBERS),
-    () => pick(OTHERS),
-    () => pick(["a", "ÿ", "\0", "語", "\ud800", "😀"]).repeat(pick([0, 1, 2, 31, 32, 33, 34, 35, 99])),
-    () => new Date(random(2 ** 40)),
-    () => new RegExp(pick(["a+", "/", "\\n"]), pick(["", "gi", "uy"])),
-    () => new (pick(VIEWS))(Uint8Array.from({ length: 32 }, () => random(100)).buffer, 8, random(3)),
-    () => pick(earlier),
-  ];
-  const field = () => ({ value: child(), enumerable: true, writable: true, configurable: true });
-  const containers = [
-    () => filled({}, (object) => Object.defineProperty(object, pick(KEYS), field())),
-    () => filled([], (array) => array.push(child())),
-    () => filled([], (array) => Reflect.set(array, pick([1, 5, 90, "named"]), child())),
-    () => filled(new Map(), (map) => map.set(random(9), child())),
-    () => filled(new Set(), (set) => set.add(pick(NUMBERS))),
-  ];
-  return pick(depth > 0 && random(4) > 0 ? containers : leaves)();
-}
-
 describe("round trips", limit, () => {
-  test("generated values equal their structured clones, as results and as messages", async () => {
-    const there = chan();
-    const back = chan();
-    const relay = go(async () => {
-      for await (const value of there) await back.send(value);
-    });
-    for (let seed = 1; seed <= 400; seed++) {
-      const value = generate(seededRandom(seed * 7919), 4, []);
-      const expected = structuredClone(value);
-      assert.ok(isDeepStrictEqual(await echo(value), expected), `result, seed ${seed}`);
-      await there.send(value);
-      assert.ok(isDeepStrictEqual(await back.recv(), expected), `message, seed ${seed}`);
-    }
-    there.close();
-    await relay;
-  });
-
   test("a NaN with any bits stays NaN", async () => {
     const [nan] = new Float64Array(new Int32Array([5, -1]).buffer);
     assert.deepEqual([await echo(nan), await echo([nan])], [Number.NaN, [Number.NaN]]);
@@ -152,13 +96,290 @@ describe("round trips", limit, () => {
   });
 });
 
+class Registry extends Map {
+  #writes = 0;
+  label = "registry";
+  set(key, value) {
+    this.#writes++;
+    return super.set(key, value);
+  }
+  get writes() {
+    return this.#writes;
+  }
+}
+class Point {
+  x = 1;
+}
+class Tags extends Set {}
+class Stack extends Array {
+  get top() {
+    return this.at(-1);
+  }
+}
+
+describe("objects", limit, () => {
+  test("a getter in a message is read once, whether or not its shape is frequent", async () => {
+    const channel = chan(1);
+    let reads = 0;
+    for (let n = 1; n <= 600; n++) {
+      const field = n % 2 ? n : [n];
+      channel.trySend({
+        get counted() {
+          reads++;
+          return field;
+        },
+      });
+      assert.deepEqual([Object.getOwnPropertyDescriptor(await channel.recv(), "counted").value, reads], [field, n]);
+    }
+  });
+
+  test("a getter can send a message of its own", async () => {
+    const inner = chan(1);
+    const value = {
+      list: [
+        { a: 1 },
+        {
+          get b() {
+            return inner.trySend([{ a: 2 }, { c: 3 }]);
+          },
+        },
+        { a: 4 },
+      ],
+    };
+    assert.deepEqual(await echo(value), { list: [{ a: 1 }, { b: true }, { a: 4 }] });
+    assert.deepEqual(await inner.recv(), [{ a: 2 }, { c: 3 }]);
+  });
+
+  test("a getter in a captured variable is refused, since the goroutine expects it to run", () => {
+    const clock = {
+      get now() {
+        return Date.now();
+      },
+    };
+    assert.throws(() => go(() => clock.now), { code: "ERR_GO_CAPTURE", message: /getter or setter of its own, `now`/ });
+  });
+
+  test("one that only looks like a frequent shape keeps what sets it apart", async () => {
+    const channel = chan(1);
+    const pass = (value) => channel.trySend(value) && channel.recv();
+    for (let n = 0; n < 500; n++) await pass({ x: n });
+    const key = Symbol.for("key");
+    for (const value of [{ x: 1, [key]: 2 }, new Point(), { __proto__: null, x: 1 }, { x: 1n }, { y: 1 }])
+      assert.deepEqual(await pass(value), value);
+    assert.equal((await pass(Object.defineProperty({ x: 1 }, "hidden", { value: 2 }))).hidden, 2);
+    assert.ok(Object.isFrozen(await pass(Object.freeze({ x: 1 }))));
+    assert.throws(() => pass(new Proxy({ x: 1 }, {})), { code: "ERR_GO_UNSENDABLE" });
+  });
+
+  test("instanceof holds for a class that is declared in a function", async () => {
+    const declare = () => class Local extends Error {};
+    const [Local, Other] = [declare(), declare()];
+    class Derived extends Local {}
+    const kinds = (value) => [Local, Derived, Other].map((type) => value instanceof type);
+    assert.deepEqual(kinds(await go(() => new Derived())), [true, true, false]);
+    assert.deepEqual(kinds(await echo(await echo(new Local()))), [true, false, false]);
+    const channel = chan(1);
+    channel.trySend(new Derived());
+    assert.deepEqual(await go(async () => kinds(await channel.recv())), [true, true, false]);
+  });
+
+  test("more shapes than a thread remembers", async () => {
+    const records = Array.from({ length: 12_000 }, (_, n) => ({ [`k${n % 6000}`]: n, shared: [n] }));
+    assert.deepEqual(await echo(records), records);
+  });
+
+  test("frozen, sealed and inextensible ones stay so", async () => {
+    const levels = (value) => [Object.isFrozen(value), Object.isSealed(value), Object.isExtensible(value)];
+    const makers = [
+      () => ({ a: [1] }),
+      () => [1, 2],
+      () => [{}],
+      () => new Map(),
+      () => new Registry(),
+      () => new Error(),
+    ];
+    const values = [Object.freeze, Object.seal, Object.preventExtensions].flatMap((lock) =>
+      makers.map((make) => lock(make())),
+    );
+    assert.deepEqual((await echo(values)).map(levels), values.map(levels));
+    assert.deepEqual(await go(() => values.map(levels)), values.map(levels));
+  });
+
+  test("subclasses of Map, Set and Array, without running their code", async () => {
+    const stack = Stack.of(1, { a: 2 });
+    stack.length = 3;
+    const values = [new Registry().set("a", 1), new Tags(["x"]), stack];
+    const copies = await echo(values);
+    assert.deepEqual(copies, values);
+    assert.deepEqual([copies[0].writes, copies[2].length], [1, 3]);
+    assert.equal(await go((copy) => copy.top, Stack.of(4, 5)), 5);
+  });
+
+  test("those of another realm become this realm's", async () => {
+    const source =
+      "({ list: [1, {}], map: new Map([[1, new Set()]]), at: new Date(5), bytes: new Uint8Array(2), re: /a/ })";
+    assert.deepEqual(await echo(runInNewContext(source)), new Function(`return ${source}`)());
+    assert.ok((await echo(runInNewContext("new RangeError()"))) instanceof RangeError);
+  });
+
+  test("named properties of arrays, typed arrays, URLs and boxes", async () => {
+    const bare = [
+      [1],
+      new Array(500).fill(1),
+      new Uint8Array(2),
+      new Float32Array(500),
+      Buffer.from("a"),
+      Object("ab"),
+    ];
+    for (const value of [...bare, new DataView(new ArrayBuffer(1)), new URL("a:b"), new URLSearchParams("a=b")])
+      assert.deepEqual((await echo(Object.assign(value, { note: ["kept"] }))).note, ["kept"]);
+    assert.throws(() => echo(Object.assign(new Uint8Array(2 ** 21), { note: 1 })), { code: "ERR_GO_UNSENDABLE" });
+  });
+});
+
+describe("buffers and views", limit, () => {
+  test("a small view leaves a large buffer behind", async () => {
+    const big = Float64Array.from({ length: 2 ** 20 }, (_, index) => index);
+    const before = stats().bytesCopied;
+    const views = [big.subarray(5, 8), big.subarray(8, 9), new DataView(big.buffer, 801, 3)];
+    assert.deepEqual(await echo(views), views);
+    assert.ok(stats().bytesCopied - before < 10_000);
+  });
+
+  test("views that overlap, or that come with their buffer, still share their bytes", async () => {
+    const big = new Uint8Array(2 ** 20);
+    const text = Buffer.from("hello");
+    const overwrite = (first, second) => {
+      first.fill(9);
+      return new Uint8Array(second.buffer ?? second)[first.byteOffset + 1];
+    };
+    for (const pair of [
+      [big.subarray(4, 8), big.subarray(5, 6)],
+      [big.subarray(4, 8), big.buffer],
+      [big.subarray(4, 8), big],
+      [text, text.subarray(1)],
+    ])
+      assert.equal(await go(overwrite, ...pair), 9);
+  });
+
+  test("a view that grows with its buffer still does, and a fixed one does not", async () => {
+    for (const [Type, grow] of [
+      [ArrayBuffer, "resize"],
+      [SharedArrayBuffer, "grow"],
+    ]) {
+      const buffer = new Type(8, { maxByteLength: 16 });
+      const views = await echo([new Int16Array(buffer), new Int16Array(buffer, 0, 4), new DataView(buffer, 2)]);
+      views[0].buffer[grow](16);
+      assert.deepEqual(
+        views.map((view) => view.byteLength),
+        [16, 8, 14],
+      );
+    }
+  });
+
+  test("a view that its buffer has shrunk away from is refused", () => {
+    const buffer = new ArrayBuffer(8, { maxByteLength: 8 });
+    const views = [new Uint8Array(buffer, 4, 4), new DataView(buffer, 4, 4)];
+    buffer.resize(2);
+    for (const view of views) assert.throws(() => echo(view), { code: "ERR_GO_UNSENDABLE", message: /shrunk/ });
+  });
+
+  test("bytes at every alignment", async () => {
+    const bytes = Buffer.from(Array.from({ length: 300 }, (_, index) => index));
+    for (let start = 0; start < 9; start++)
+      for (const lead of ["", "ab"])
+        assert.deepEqual(await echo([lead, bytes.subarray(start)]), [lead, bytes.subarray(start)]);
+  });
+});
+
+describe("Node's own objects", limit, () => {
+  test("a Blob, in both directions", async () => {
+    const shout = async (blob) => new Blob([(await blob.text()).toUpperCase()], { type: blob.type });
+    const blob = await go(shout, new Blob(["quiet"], { type: "text/plain" }));
+    assert.deepEqual([await blob.text(), blob.type], ["QUIET", "text/plain"]);
+  });
+
+  test("keys", async () => {
+    const { publicKey, privateKey } = generateKeyPairSync("ed25519");
+    const data = Buffer.from("data");
+    assert.ok(verify(null, data, publicKey, await go((key) => sign(null, data, key), privateKey)));
+    assert.equal(`${(await go(() => createSecretKey("secret"))).export()}`, "secret");
+    const key = await subtle.generateKey({ name: "HMAC", hash: "SHA-256" }, false, ["sign", "verify"]);
+    assert.ok(await subtle.verify("HMAC", key, await go(() => subtle.sign("HMAC", key, data)), data));
+  });
+
+  test("a WebAssembly module, and shared WebAssembly memory", async () => {
+    const empty = new WebAssembly.Module(Uint8Array.of(0, 97, 115, 109, 1, 0, 0, 0));
+    assert.deepEqual(await go((module) => WebAssembly.Module.exports(module), empty), []);
+    const memory = new WebAssembly.Memory({ initial: 1, maximum: 1, shared: true });
+    await go((copy) => new Uint8Array(copy.buffer).fill(5), memory);
+    assert.equal(new Uint8Array(memory.buffer)[9], 5);
+  });
+
+  test("one that would arrive hollow is refused", async () => {
+    const values = [
+      await openAsBlob(import.meta.filename),
+      Object.assign(new Blob([]), { note: 1 }),
+      new WebAssembly.Memory({ initial: 1 }),
+    ];
+    for (const value of values) assert.throws(() => echo(value), { code: "ERR_GO_UNSENDABLE" });
+  });
+
+  const live = {
+    Hash: [() => createHash("md5"), (hash) => hash.update("a").digest("hex").slice(0, 4), "0cc1"],
+    Dir: [() => opendir(import.meta.dirname), (dir) => dir.close().then(() => "closed"), "closed"],
+    Socket: [
+      async () => {
+        const server = createServer((socket) => socket.end("hello", () => server.close())).listen(0, "127.0.0.1");
+        await once(server, "listening");
+        return connect(server.address().port, "127.0.0.1");
+      },
+      async (socket) => `${await socket.toArray()}`,
+      "hello",
+    ],
+  };
+  for (const [name, [open, use, expected]] of Object.entries(live)) {
+    test(`a ${name} works across an await, and cannot be sent`, async () => {
+      const [refusal, result] = await go(async () => {
+        const held = await open();
+        await gosched();
+        await sleep(2);
+        const error = await chan(1).send({ held }).catch(identity);
+        return [error, await use(held)];
+      });
+      assert.match(refusal.message, new RegExp(`its .held is an instance of ${name}`));
+      assert.equal(result, expected);
+    });
+  }
+});
+
+const DONE = {};
+const STOP = Symbol("stop");
+const STATES = Object.freeze({ idle: Object.freeze({ name: "idle" }) });
+
+test("module-level sentinels compare equal on every thread", limit, async () => {
+  const channel = chan(3);
+  const matches = async () => [
+    DONE === (await channel.recv()),
+    STOP === (await channel.recv()),
+    STATES.idle === (await channel.recv()),
+  ];
+  const sendAll = () => [DONE, STOP, STATES.idle].every((sentinel) => channel.trySend(sentinel));
+  sendAll();
+  assert.deepEqual(await go(matches), [true, true, true]);
+  await go(sendAll);
+  assert.deepEqual(await matches(), [true, true, true]);
+  await go(sendAll);
+  assert.deepEqual(await go(matches), [true, true, true]);
+});
+
 describe("refusals", limit, () => {
-  class Registry extends WeakMap {}
+  class Cache extends WeakMap {}
   const refused = {
     "an instance of WeakMap": () => new WeakMap(),
     "an instance of Hash": () => createHash("sha256"),
     "an instance of EventEmitter": () => new EventEmitter(),
-    "an instance of Registry, a subclass of WeakMap": () => new Registry(),
+    "an instance of Cache, a subclass of WeakMap": () => new Cache(),
     "an instance of Symbol": () => Object(Symbol()),
     "a promise. Await": () => Promise.resolve(),
     "a Proxy": () => new Proxy({}, {}),
@@ -194,6 +415,16 @@ describe("refusals", limit, () => {
 });
 
 describe("shared arrays", limit, () => {
+  test("a SharedArrayBuffer of the program's own, and a channel, deep inside a message", async () => {
+    const [memory, reply, requests] = [new SharedArrayBuffer(4), chan(1), chan(1)];
+    await requests.send({ jobs: new Map([[reply, [memory]]]) });
+    await go(async () => {
+      const [[channel, [buffer]]] = (await requests.recv()).jobs;
+      await channel.send({ view: new Int32Array(buffer).fill(6) });
+    });
+    assert.deepEqual([(await reply.recv()).view.buffer === memory, new Int32Array(memory)[0]], [true, 6]);
+  });
+
   test("from main, as an argument, a capture and a subarray", async () => {
     const cells = shared(Int32Array, 4);
     await go((view) => view.fill(7), cells.subarray(2));
@@ -257,6 +488,30 @@ describe("errors", limit, () => {
     assert.ok(error instanceof HttpError && error.cause.errors[0] instanceof TypeError);
     assert.deepEqual([error.message, { ...error }], ["status 503", { name: "HttpError", status: 503 }]);
     assert.match(error.stack, /at .*fail .*values\.test\.js/);
+  });
+
+  test("are instances of their class in the parent goroutine too", async () => {
+    const parent = async () => {
+      try {
+        await go(() => Promise.reject(new HttpError(404)));
+      } catch (error) {
+        return [error instanceof HttpError, error instanceof RangeError, error.status];
+      }
+    };
+    assert.deepEqual(await go(parent), [true, true, 404]);
+  });
+
+  test("keep their code and cause beside a function, whether or not that can cross", async () => {
+    const fail = (isBound) => {
+      const retry = () => "again";
+      throw Object.assign(new Error("real", { cause: "why" }), {
+        code: "E",
+        retry: isBound ? retry.bind(null) : retry,
+      });
+    };
+    const [plain, bound] = await Promise.all([false, true].map((isBound) => failureOf(go(fail, isBound))));
+    assert.deepEqual([plain.message, plain.code, plain.cause, plain.retry()], ["real", "E", "why", "again"]);
+    assert.deepEqual([bound.message, bound.code, bound.cause, bound.retry], ["real", "E", "why", undefined]);
   });
 
   test("from Node, from the platform and from gosched", async () => {
