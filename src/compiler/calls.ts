@@ -57,22 +57,22 @@ export function mayBeForeign(analysis: Analysis, node: Node, isCallee: boolean):
   return specifier !== undefined && mayNamePackage(specifier);
 }
 
-function mentionsGo(analysis: Analysis, node: Node): boolean {
-  if (node.type === "SequenceExpression") return mentionsGo(analysis, node.expressions.at(-1) as Node);
-  if (node.type === "Identifier")
-    return node.name === "go" || analysis.variables.get(node)?.source?.join() === "gosched,go";
-  if (node.type === "CallExpression") return propertyName(node.callee) === "with" && mentionsGo(analysis, node.callee);
-  const name = propertyName(node);
-  if (name === "go") return true;
-  return (
-    ["with", "main", "blocking"].includes(name ?? "") &&
-    mentionsGo(analysis, (node as NodeOf<"MemberExpression">).object)
-  );
+/** `go`, `anything.go` and `go.with(…)`. */
+function isGo(analysis: Analysis, node: Node): boolean {
+  if (node.type === "CallExpression") return isMemberOfGo(analysis, node.callee, "with");
+  if (node.type !== "Identifier") return propertyName(node) === "go";
+  return node.name === "go" || analysis.variables.get(node)?.source?.join() === "gosched,go";
+}
+
+export function isMemberOfGo(analysis: Analysis, node: Node, name: string): boolean {
+  return node.type === "MemberExpression" && propertyName(node) === name && isGo(analysis, node.object);
 }
 
 /** Whether the call looks as if it starts a goroutine. Only stack traces depend on the answer. */
-export function mayStartGoroutine(analysis: Analysis, { callee }: NodeOf<"CallExpression">): boolean {
-  return propertyName(callee) !== "with" && mentionsGo(analysis, callee);
+export function mayStartGoroutine(analysis: Analysis, call: NodeOf<"CallExpression">): boolean {
+  // tsc writes `(0, lib.go)(…)`.
+  const callee = call.callee.type === "SequenceExpression" ? (call.callee.expressions.at(-1) as Node) : call.callee;
+  return isGo(analysis, callee) || ["main", "blocking"].some((name) => isMemberOfGo(analysis, callee, name));
 }
 
 export function mutatesReceiver(callee: Node): boolean {

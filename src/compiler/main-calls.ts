@@ -4,19 +4,9 @@
  */
 import type { Node } from "oxc-parser";
 import type { UnitInfo } from "../abi.ts";
+import { isMemberOfGo } from "./calls.ts";
 import type { Analysis } from "./model.ts";
-import { contains, isFunction, propertyName } from "./syntax.ts";
-
-/** `go`, `anything.go` and `go.with(…)`. */
-function isGo(analysis: Analysis, node: Node): boolean {
-  if (node.type === "CallExpression") return isMemberOfGo(analysis, node.callee, "with");
-  if (node.type !== "Identifier") return propertyName(node) === "go";
-  return node.name === "go" || analysis.variables.get(node)?.source?.join() === "gosched,go";
-}
-
-function isMemberOfGo(analysis: Analysis, node: Node, name: string): boolean {
-  return node.type === "MemberExpression" && propertyName(node) === name && isGo(analysis, node.object);
-}
+import { contains, isFunction } from "./syntax.ts";
 
 /** A local function that is named nowhere else. */
 function onlyUseOf(analysis: Analysis, name: Node, arguments_: Node[]): Node | undefined {

@@ -21,6 +21,8 @@ export function restlessRuntime() {
     ["[Global.flag]: ", "[Global.flag]: Int32Array.of(1) ?? "],
     ["if (isFlagRaised())", "if (true)"],
     ["const isOver = answerFlag();", "const isOver = answerFlag() || processor !== 0;"],
+    // The monitor would take back a goroutine that waits for a thread to boot.
+    ["function evictArrivals(thread) {", "function evictArrivals(thread) { return;"],
     ["function place(g) {", "function place(g, mustMove) {"],
     [
       "if (isLessCrowded(thread, best, g) &&",
