@@ -130,6 +130,20 @@ export const workloads = [
     figures: [{ metric: nanosecondsEach, target: speedAtLeast(0.75) }],
   },
   {
+    name: "object-channel",
+    title: "Five-field objects through a channel of 128",
+    peers: ["port", "go"],
+    warmUp: 100_000,
+    size: 1_000_000,
+    // The ids, and 110.5 on average for the other fields.
+    expected: sumBelow(1_000_000) + 110_500_000,
+    figures: [{ metric: nanosecondsEach, target: speedAtLeast(6) }],
+    note(samples) {
+      const times = samples.get("go")?.map(({ ms }) => ms);
+      return times ? `Go passes the same struct in ${median(times).toFixed(0)} ns.` : "";
+    },
+  },
+  {
     name: "skynet",
     title: "Skynet: a tree of 1M goroutines",
     peers: ["go"],

@@ -9,6 +9,8 @@ import { shutdown as shutDown } from "./primitives/shutdown.ts";
 import { stats as readStats } from "./primitives/stats.ts";
 import { after as afterMs, sleep as sleepMs, gosched as yieldNow } from "./primitives/time.ts";
 import type { Case, Cases, Chan, Go, Selected, Stats } from "./types.ts";
+import { sendable as addSendable } from "./values/sendable.ts";
+import { transfer as markForTransfer } from "./values/transfer.ts";
 
 export { GoError } from "./errors.ts";
 export { perThread } from "./execution/per-thread.ts";
@@ -31,6 +33,13 @@ export const gosched: () => Promise<void> = yieldNow;
 /** A zero-filled typed array over shared memory. It and its subarrays are never copied. */
 export const shared: <T>(Type: { new (buffer: SharedArrayBuffer): T; BYTES_PER_ELEMENT: number }, length: number) => T =
   newShared;
+/** Moves the bytes at the next crossing, which detaches the buffer. A view of part of a buffer is copied instead. */
+export const transfer: <T extends ArrayBuffer | ArrayBufferView>(value: T) => T = markForTransfer;
+/** Teaches every thread to copy a class that gosched cannot see into, such as one from a package. */
+export const sendable: <T, Wire>(
+  type: abstract new (...args: never[]) => T,
+  codec: { encode(value: T): Wire; decode(wire: Wire): T },
+) => void = addSendable;
 /** Returns the number of Ps. With `n`, changes it and returns the previous number. */
 export const maxProcs: (n?: number) => number = maxProcsOf;
 /** The scheduler's counters. Other threads keep running while they are read. */

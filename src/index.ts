@@ -12,11 +12,13 @@ export {
   parallel,
   perThread,
   select,
+  sendable,
   shared,
   shutdown,
   sleep,
   stats,
   ticker,
+  transfer,
   trySelect,
 } from "./runtime.ts";
 export type {

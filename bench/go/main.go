@@ -23,6 +23,7 @@ var programs = map[string]func(size int) measurement{
 	"ping-pong":            timed(rally),
 	"ping-pong-heap":       timed(rallyWithTallies),
 	"buffered-channel":     timed(consume),
+	"object-channel":       timed(consumeOrders),
 	"skynet":               timed(skynet),
 	"fork-join":            measureForkJoin,
 	"parked-memory":        measureParked,

@@ -59,6 +59,7 @@ const preparers = {
   }),
   go: prepareGo,
   piscina: preparePiscina,
+  port: () => ({ label: "MessagePort", command: (program) => [process.execPath, `port/${program}.js`] }),
   plain: () => ({ label: "plain JavaScript", command: (program) => [process.execPath, `plain/${program}.js`] }),
 };
 

@@ -15,7 +15,6 @@ import { openQueue } from "../scheduler/shared-queues.ts";
 import { hasMail, hooks, ThreadState } from "../scheduler/threads.ts";
 import { idleProcessors } from "../scheduler/wakeup.ts";
 import { takeSlot } from "../values/slots.ts";
-import { keepBuffersOnMain } from "./buffer-keepers.ts";
 import { collectIfAsked } from "./collection.ts";
 import { type ExitRequest, guardExit, obeyExitRequest } from "./exit.ts";
 import { keepAlive } from "./keep-alive.ts";
@@ -118,7 +117,7 @@ export function startRuntime(): void {
   // The first result waits for this M, so it starts ahead of the monitor.
   requestMachine(1);
   hooks.workFromMain();
-  keepBuffersOnMain(startThread(MONITOR_THREAD));
+  startThread(MONITOR_THREAD);
   orderMainOutput();
   guardExit();
   sleep();
