@@ -8,6 +8,7 @@ import { add, load } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
 import { G, Kind, Root, Thread, threadRecord, UNIT_HABITS } from "../memory/layout.ts";
 import { findSleepingMachine, isSingleThreaded } from "./machines.ts";
+import { ready } from "./ready.ts";
 import { append, lengthOf, takeOne } from "./shared-queues.ts";
 import { beginActivity, endActivity, hooks, wakeThread } from "./threads.ts";
 import { wakeIdleProcessor } from "./wakeup.ts";
@@ -26,6 +27,24 @@ function habitOf(g: number): number {
 export function learnHabit(thread: number, habit: Habit): void {
   const starting = words[threadRecord(thread) + Thread.Starting];
   if (starting !== 0 && !isSingleThreaded()) words[UNIT_HABITS + starting - 1] = habit;
+}
+
+/** For a function that is known to make a call that blocks. */
+export function expectToBlock(code: number): void {
+  if (!isSingleThreaded()) words[UNIT_HABITS + code] = Habit.Blocks;
+}
+
+/** For an M that has taken `g` and cannot start it yet. @returns What queues it again. */
+export function putOff(g: number): () => void {
+  const kind: Kind = words[g + G.Kind];
+  if (kind === Kind.Fresh || kind === Kind.Started) return () => ready(g, false);
+  endDetour(kind);
+  return () => sendOnDetour(g, kind as Kind.Slow);
+}
+
+/** For a canceller. */
+export function noteCancelled(g: number): void {
+  if (words[g + G.Kind] !== Kind.Started) wakeThread(MONITOR_THREAD);
 }
 
 export function weakenHabit(code: number): void {
