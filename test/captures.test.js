@@ -56,10 +56,17 @@ describe("closures", limit, () => {
       bump() {
         return go(() => this.n++);
       }
+      increment() {
+        this.n++;
+      }
+      bumpByMethod() {
+        return go(() => this.increment());
+      }
     }
     const counter = new Counter();
     assert.equal(await counter.double(), 4);
     await refuses(() => counter.bump(), /change `this`/);
+    await refuses(() => counter.bumpByMethod(), /change `this`/);
     await refuses(() => go(counter.double), /go\(\(\) => object\.method/, "ERR_GO_ARGUMENT");
   });
 
@@ -73,6 +80,21 @@ describe("closures", limit, () => {
       () => go(() => server.close()),
       /`server`, captured by .*captures\.test\.js:\d+.*inside the goroutine/,
     );
+  });
+
+  test("an HTTP handler can use a part of its request, but not its response", async (t) => {
+    const server = createServer(async (req, res) => {
+      const path = await go(() => basename(req.url));
+      try {
+        await go(() => res.end());
+      } catch (error) {
+        res.end(`${path} ${error.message}`);
+      }
+    }).listen(0, "127.0.0.1");
+    t.after(() => server.close());
+    await once(server, "listening");
+    const response = await fetch(`http://127.0.0.1:${server.address().port}/a/b`);
+    assert.match(await response.text(), /^b .*`res`, captured by .*captures\.test\.js:\d+.*Pass only the plain data/);
   });
 
   test("a variable with no value yet is refused", async () => {

@@ -190,6 +190,7 @@ describe('"use per-thread"', { ...limit, concurrency: 2 }, () => {
         import { onTwoThreads } from "./two.js";
         import settings, { bump, count, Entry, next } from "./state.js";
         import * as state from "./state.js";
+        import * as barrel from "./barrel.js";
         import { seen, owner, all, total } from "./barrel.js";
         bump(); bump(); bump();
         const use = () => {
@@ -201,7 +202,8 @@ describe('"use per-thread"', { ...limit, concurrency: 2 }, () => {
         console.log((await onTwoThreads(use)).join(" "), count, seen.size);
         const entry = await go(() => new Entry(2));
         console.log(entry instanceof Entry, await go((e: Entry) => e.double(), entry), await go(bump), await go(next));
-        console.log(await go(state.adder(10)), await go(() => state.viaChild()));`,
+        console.log(await go(state.adder(10)), await go(() => state.viaChild()));
+        console.log(await go(() => Object.keys(barrel)).catch((error) => /re-exports \\W(count|owner)/.test(error.message)));`,
       "barrel.ts": `export * from "./state.js"; export * as all from "./state.js"; export { count as total } from "./state.js";`,
       "state.ts": `"use per-thread";
         import { go } from "gosched";
@@ -220,7 +222,7 @@ describe('"use per-thread"', { ...limit, concurrency: 2 }, () => {
         export default { hits: 0 };`,
       ...OPTIONS,
     });
-    assert.deepEqual(lines, ["0,1,1,1,1,1,true,1,0 0,1,1,1,1,1,true,1,0 3 0", "true 4 2 2", "true true"]);
+    assert.deepEqual(lines, ["0,1,1,1,1,1,true,1,0 0,1,1,1,1,1,true,1,0 3 0", "true 4 2 2", "true true", "true"]);
   });
 
   test("it loads on demand, with its packages, per-thread imports and ordinary imports", async () => {

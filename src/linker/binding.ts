@@ -6,6 +6,7 @@ import { Root } from "../memory/layout.ts";
 import { lock, unlock } from "../memory/lock.ts";
 import type { Code, PackageExport } from "../values/code.ts";
 import { release, retain } from "../values/handles.ts";
+import type { Refusal } from "../values/refusal.ts";
 import { isConstant } from "./constants.ts";
 import { Edition, OVERTAKEN, UNINITIALISED } from "./edition.ts";
 import { PerThreadSource } from "./per-thread-source.ts";
@@ -86,7 +87,8 @@ export class Binding {
 
   publish(pass: number): void {
     if (this.reference === undefined) this.referTo(PerThreadSource.trace(this.read, this.readSafely()));
-    this.replace(this.readSafely(), pass);
+    const value = this.readSafely();
+    this.replace(value, pass, PerThreadSource.refusalOf(value));
   }
 
   /** For a change that no known reader forbids. Any other reader gets an error in place of the old value. */
@@ -94,9 +96,9 @@ export class Binding {
     this.replace(OVERTAKEN, 0);
   }
 
-  private replace(value: unknown, pass: number): void {
+  private replace(value: unknown, pass: number, refusal?: Refusal): void {
     const superseded = this.edition;
-    this.edition = new Edition(value, this.label, pass, this.isSealed?.());
+    this.edition = new Edition(refusal ?? value, this.label, pass, this.isSealed?.());
     superseded?.retire();
     // A goroutine can hand main a constant itself, which is an alias that no code of main shows.
     if (Object(value) === value && isConstant(value as object)) this.isSealed = undefined;

@@ -57,10 +57,18 @@ const loading = new Service((request: Request): LoadedExports | Promise<LoadedEx
   return request.kind === "import" ? Promise.resolve(loaded).then(publish) : publish(loaded);
 });
 
+/** Main need be asked only once for each function, since every later `go` keeps what it has published up to date. */
+const answers = new Map<string, LoadedExports>();
+
+function keyOf({ unit, kind, specifier }: Request): string {
+  return `${unit} ${kind} ${specifier}`;
+}
+
 /** By the bindings of their members, so that loading a module twice gives one object. */
 const views = new Map<string, object>();
 
-function viewOf(exports: LoadedExports): unknown {
+function viewOf(request: Request, exports: LoadedExports): unknown {
+  answers.set(keyOf(request), exports);
   catchUpWithMain();
   if ("whole" in exports) return cellFor(...exports.whole).v;
   const key = exports.members.map(([, [binding]]) => binding).join();
@@ -80,7 +88,7 @@ export function requireFrom({ id, url }: Unit, specifier: string): unknown {
   entangle();
   if (!namesPackage(url, specifier)) {
     const request: Request = { unit: id, kind: "require", specifier };
-    return onMain ? loadOnMain(request) : viewOf(loading.askAndWait(request));
+    return onMain ? loadOnMain(request) : viewOf(request, answers.get(keyOf(request)) ?? loading.askAndWait(request));
   }
   const require = createRequire(url);
   const exports: unknown = require(specifier);
@@ -94,7 +102,7 @@ export async function importFrom({ id, url }: Unit, name: unknown, options?: Imp
   if (namesPackage(url, specifier)) return importerFor(url)(specifier, options);
   const request: Request = { unit: id, kind: "import", specifier, options };
   if (onMain) return loadOnMain(request);
-  const exports = await loading.ask(request);
+  const exports = answers.get(keyOf(request)) ?? (await loading.ask(request));
   await modulesLoading();
-  return viewOf(exports);
+  return viewOf(request, exports);
 }

@@ -1,8 +1,10 @@
 /** Main's side of a "use per-thread" module. Its exports cross as a package's do: by reference. */
+import { types } from "node:util";
 import { GoError } from "../errors.ts";
 import { allocate } from "../memory/allocator.ts";
 import { words } from "../memory/arena.ts";
 import { type Code, PackageExport } from "../values/code.ts";
+import { Refusal } from "../values/refusal.ts";
 import { defineNamespace, exportOf, noteOwnExports } from "./packages.ts";
 
 /** Followed by the address of a word that holds the id of the module's body. */
@@ -126,5 +128,17 @@ export class PerThreadSource {
       if (reference !== undefined) return reference;
     }
     return undefined;
+  }
+
+  /** A copy of the namespace of an ordinary module would show main's values of the variables that it re-exports. */
+  static refusalOf(value: unknown): Refusal | undefined {
+    if (evaluatedModules.length === 0 || !types.isModuleNamespaceObject(value) || exportOf(value as object)) return;
+    const namespace = value as Fields;
+    const name = Object.keys(namespace).find(
+      (key) => typeof namespace[key] !== "function" && PerThreadSource.trace(() => namespace[key], namespace[key]),
+    );
+    if (name === undefined) return;
+    const reason = `a whole namespace, which re-exports \`${name}\` from a "use per-thread" module`;
+    return new Refusal(value, reason, `Import by name, or write out each member that is read, as in .${name}.`);
   }
 }
