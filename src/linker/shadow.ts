@@ -4,6 +4,7 @@
  */
 import { types } from "node:util";
 import { type AnyFunction, Tag } from "../values/code.ts";
+import { codedStateOf, hasCodec } from "../values/coded-state.ts";
 import { ownKeys, symbolKeys } from "../values/inspection.ts";
 import { privateLayoutFor } from "../values/private-state.ts";
 
@@ -119,6 +120,10 @@ export class Shadow {
   }
 
   private add(value: object): void {
+    if (hasCodec(value)) {
+      this.checks.push(checkOfParts(() => codedStateOf(value)));
+      return;
+    }
     const check = checkOfContents(value);
     if (check !== undefined) {
       this.checks.push(check);
