@@ -1,7 +1,10 @@
 /** Which files are the project's own, and so get compiled. */
+import { fileURLToPath } from "node:url";
 
 /** Marks the URL of a side file that holds bundled packages. The package's key follows. */
 export const BUNDLED = "#bundled=";
+/** Marks the URL of a module that was compiled ahead of time. The relative URL of its source follows. */
+export const SOURCE = "#source=";
 
 /** Builds of gosched, which are outside `node_modules` in a checkout or a linked install. */
 const ownFolders: string[] = [new URL(".", import.meta.url).href];
@@ -25,4 +28,10 @@ export function isOwnFile(url: string): boolean {
 export function isProjectFile(url: string): boolean {
   if (precompiled.has(url)) return true;
   return url.startsWith("file:") && !url.includes("/node_modules/") && !url.includes(BUNDLED) && !isOwnFile(url);
+}
+
+/** The path of the file that the user wrote, which messages name. */
+export function sourcePath(url: string): string {
+  const [file, source = ""] = url.split(SOURCE);
+  return fileURLToPath(new URL(source, file));
 }
