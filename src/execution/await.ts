@@ -50,6 +50,7 @@ const awaitNatively = defineOperation<NativeWait>(
     return wait.value;
   },
   {
+    name: "await promise",
     // While native code is in a `try`, it is left to fail by itself, so that its `finally` runs first.
     withdraw(_g, wait) {
       if (wait.waiter === undefined || wait.waiter.nativeTries > 0) return false;

@@ -61,6 +61,7 @@ const preemption = defineOperation<unknown>(
     return true;
   },
   throwIfCancelled,
+  { name: "preempted" },
 );
 
 export function run(g: number): void {

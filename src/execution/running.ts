@@ -9,6 +9,8 @@ import type { Pinned } from "./pinned.ts";
 export interface Operation<Subject = unknown> {
   /** The same on every thread. Odd if the operation gives whatever value it is woken with, so `read` can be skipped. */
   readonly id: number;
+  /** What a goroutine that waits for it is said to be in, in dumps and traces. */
+  readonly name: string;
   /** Whether `subject` is needed again on waking, which only this thread can do. */
   readonly pins: boolean;
   /**
@@ -41,9 +43,13 @@ export function defineOperation<Subject>(
   pins: boolean,
   commit: Operation<Subject>["commit"],
   read: Operation<Subject>["read"],
-  { givesValue, withdraw }: { givesValue?: boolean } & Pick<Operation<Subject>, "withdraw"> = {},
+  {
+    givesValue,
+    withdraw,
+    name = "waiting",
+  }: { givesValue?: boolean; name?: string } & Pick<Operation<Subject>, "withdraw"> = {},
 ): Operation<Subject> {
-  const operation = { id: 2 * operations.length + (givesValue ? 1 : 0), pins, commit, read, withdraw };
+  const operation = { id: 2 * operations.length + (givesValue ? 1 : 0), name, pins, commit, read, withdraw };
   operations.push(operation as Operation);
   return operation;
 }
