@@ -108,3 +108,21 @@ test("the entry module awaits a goroutine that recurses as deep as main can", { 
   });
   assert.deepEqual(lines, ["once", "true true"]);
 });
+
+test("a first synchronous child process starts on a spare thread", { timeout: 30_000 }, async () => {
+  const app = `import { chan, go } from "gosched";
+    import { threadId } from "node:worker_threads";
+    import processes, { execFileSync } from "node:child_process";
+    import required from "./required.cjs";
+    const [homes, gate] = [chan(), chan()];
+    go(async () => { await homes.send(threadId); await gate.recv(); });
+    const home = await homes.recv();
+    const named = () => [threadId, execFileSync(process.execPath, ["-v"])];
+    const member = () => [threadId, processes.spawnSync(process.execPath, ["-v"])];
+    for (const fn of [named, member, required]) console.log((await go(fn))[0] !== home);
+    gate.close();`;
+  const required = `const { spawnSync } = require("node:child_process");
+    module.exports = () => [require("node:worker_threads").threadId, spawnSync(process.execPath, ["-v"])];`;
+  const lines = await linesOf({ "app.js": app, "required.cjs": required }, { GOMAXPROCS: "1" });
+  assert.deepEqual(lines, ["true", "true", "true"]);
+});

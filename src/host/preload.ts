@@ -10,9 +10,8 @@ import { PerThreadSource } from "../linker/per-thread-source.ts";
 import { notePreload } from "../linker/setups.ts";
 import { words } from "../memory/arena.ts";
 import { self } from "../memory/counters.ts";
-import { G, Kind, Thread } from "../memory/layout.ts";
-import { endDetour, sendOnDetour } from "../scheduler/detours.ts";
-import { ready } from "../scheduler/ready.ts";
+import { Thread } from "../memory/layout.ts";
+import { putOff } from "../scheduler/detours.ts";
 
 const NEEDS_COMPILER = /\.([cm]?ts|[jt]sx)$/;
 
@@ -56,11 +55,8 @@ export function preload(modules: unknown): void {
 export function waitsForModules(g: number): boolean {
   const loading = modulesLoading();
   if (loading === undefined) return false;
-  const kind: Kind = words[g + G.Kind];
-  const isDetour = kind === Kind.Slow || kind === Kind.Blocker || kind === Kind.Blocking;
-  if (isDetour) endDetour(kind);
   words[self + Thread.LoopBusy] = 1;
   running.loopMustTurn = true;
-  loading.then(() => (isDetour ? sendOnDetour(g, kind) : ready(g, false)));
+  loading.then(putOff(g));
   return true;
 }

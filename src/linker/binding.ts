@@ -58,7 +58,7 @@ export class Binding {
     return this.edition !== undefined && !this.edition.publication.has(PublicationFlag.Refused);
   }
 
-  private readSafely(): unknown {
+  readSafely(): unknown {
     if (this.reference) return this.reference;
     try {
       return this.read();

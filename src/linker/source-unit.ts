@@ -1,7 +1,9 @@
 /** Main's side of a unit: it knows the live variables, and publishes what the unit reaches when it crosses. */
 import type { UnitInfo } from "../abi.ts";
+import { expectToBlock } from "../scheduler/detours.ts";
 import { type AnyFunction, PackageExport } from "../values/code.ts";
 import { Binding } from "./binding.ts";
+import { blocksThrough } from "./blocking.ts";
 import { type BindingReference, type Cell, liveCell } from "./cells.ts";
 import { noteLink, republish } from "./holds.ts";
 import { Members } from "./members.ts";
@@ -114,7 +116,21 @@ export class SourceUnit extends Unit {
     this.isExposed ||= info.exposesItself;
     this.publish(description);
     if (description.body !== undefined) source.perThread?.noteRegistered(this.id);
+    if (this.blocks()) expectToBlock(this.id);
     return this.id;
+  }
+
+  /** What a nested function reads does not count: that is likely to be a goroutine of its own. */
+  private blocks(): boolean {
+    const { info, source } = this;
+    const isNested = (index: number): boolean =>
+      info.nested.some((unit) => source.infoOf(unit).bindings.includes(index));
+    return info.bindings.some(
+      (index) =>
+        this.bindings.includes(source.binding(index)) &&
+        blocksThrough(source.binding(index), info.text) &&
+        !isNested(index),
+    );
   }
 
   /** Whoever reaches a function of a per-thread module reaches its body, and that reaches the modules that it needs. */
