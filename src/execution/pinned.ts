@@ -23,6 +23,8 @@ export class Pinned implements Listener {
   joining: unknown = undefined;
   /** Set once it has learnt that it is cancelled. */
   cancellation: { reason: unknown; wasThrown: boolean } | undefined = undefined;
+  /** How many safepoints have let it pass since then. */
+  sparedEntries = 0;
   /** Behind `currentSignal`. */
   controller: AbortController | undefined = undefined;
   /** Its native async functions: how many `try` statements with a `finally` they are in, and how many of those blocks. */

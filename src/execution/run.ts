@@ -37,7 +37,7 @@ import {
   SUSPENDED,
   takeFrames,
 } from "./running.ts";
-import { continueWithoutLeaving } from "./safepoint.ts";
+import { continueWithoutLeaving, stopAtSafepoint } from "./safepoint.ts";
 import { completeStack } from "./stacks.ts";
 import { callGoroutine, dropCall, hasContext, takeContext } from "./start.ts";
 import { joining } from "./task.ts";
@@ -60,7 +60,7 @@ const preemption = defineOperation<unknown>(
     else ready(g, false);
     return true;
   },
-  throwIfCancelled,
+  stopAtSafepoint,
   { name: "preempted" },
 );
 

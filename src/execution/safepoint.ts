@@ -3,16 +3,20 @@ import { Contact, contact } from "../linker/contact.ts";
 import { catchUpWithMain } from "../linker/unit.ts";
 import { thisThread, words } from "../memory/arena.ts";
 import { self } from "../memory/counters.ts";
-import { Kind, Thread } from "../memory/layout.ts";
+import { G, Kind, Thread } from "../memory/layout.ts";
 import { coarseNow, coarseSince } from "../scheduler/clock.ts";
 import { Flag, forceFlag } from "../scheduler/flag.ts";
 import { ensureProcessor, yieldInPlace } from "../scheduler/hold.ts";
-import { answerFlag, processor } from "../scheduler/processor.ts";
-import { throwIfCancelled } from "./cancellation.ts";
+import { answeredFlag, answerFlag, processor } from "../scheduler/processor.ts";
+import { keepLoopsStopping, noticeCancellation, throwIfCancelled } from "./cancellation.ts";
+import { currentOwner } from "./owner.ts";
 import { running } from "./running.ts";
 
 /** A short native call returns to a twin, which can free the thread. It gets this long to do so. */
 const GRACE_MS = 2;
+
+/** Flags keep coming while a cancelled goroutine runs, so recursion with no loop uses these up in a few slices. */
+const SPARED_ENTRIES = 4;
 
 let gracedFlag = 0;
 let gracedAt = 0;
@@ -38,6 +42,17 @@ function isInGrace(): boolean {
   return coarseSince(gracedAt) < GRACE_MS;
 }
 
+/** Only loops see `Flag.Cancelled`. Any other flag may have been seen by a helper that was just handed a message. */
+export function stopAtSafepoint(): void {
+  if (running.g !== 0 && words[running.g + G.Cancel] === 0) return;
+  const owner = currentOwner();
+  if (owner === undefined || !noticeCancellation(owner)) return;
+  const isDue =
+    answeredFlag === Flag.Cancelled || owner.cancellation?.wasThrown || ++owner.sparedEntries > SPARED_ENTRIES;
+  if (isDue) throwIfCancelled();
+  else keepLoopsStopping();
+}
+
 /** The safepoint of code that cannot unwind: constructors, generators, callbacks, and native async functions. */
 export function pause(): void {
   if (isInGrace()) return;
@@ -48,5 +63,5 @@ export function pause(): void {
     continueWithoutLeaving();
     if (running.g === 0) catchUpWithMain();
   }
-  throwIfCancelled();
+  stopAtSafepoint();
 }

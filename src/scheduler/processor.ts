@@ -28,9 +28,13 @@ export function beginSlice(): void {
   words[processor + P.Tick]++;
 }
 
+/** What the flag was when it was last answered. */
+export let answeredFlag = 0;
+
 /** Lowers the flag, unless the P turns out to be gone. @returns Whether the running slice is over. */
 export function answerFlag(): boolean {
   const flag = exchange(self + Thread.Flag, Flag.Lowered);
+  answeredFlag = flag;
   words[self + Thread.Progress]++;
   if (processor !== 0 && ownerOf(processor) === thisThread) return flag === expiryFlag(processor);
   disown();
