@@ -1,6 +1,5 @@
 /** One function or class in its goroutine form, as any thread sees it. */
 import { relative } from "node:path";
-import { fileURLToPath } from "node:url";
 import type { UnitInfo } from "../abi.ts";
 import { GoError } from "../errors.ts";
 import { words } from "../memory/arena.ts";
@@ -16,6 +15,7 @@ import { applyMembers } from "./member-copies.ts";
 import type { Member } from "./members.ts";
 import { follow, namespaceAt } from "./packages.ts";
 import { type BodyDescription, VARIABLES } from "./per-thread-source.ts";
+import { sourcePath } from "./project.ts";
 
 export type Frame = unknown[];
 /** Continues a frame with the result of what it waited for. */
@@ -45,7 +45,7 @@ const instantiated: Unit[] = [];
 let seenEpoch = 0;
 
 export function locate(url: string, line: number): string {
-  return `${relative(process.cwd(), fileURLToPath(url))}:${line}`;
+  return `${relative(process.cwd(), sourcePath(url))}:${line}`;
 }
 
 export class Unit implements Code {
