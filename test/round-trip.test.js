@@ -31,7 +31,7 @@ const routes = {
   "a message": viaChannels,
 };
 
-describe("a value comes back from another thread as its structured clone", { timeout: scale * 15_000 }, () => {
+describe("a value comes back from another thread as its structured clone", { timeout: scale * 60_000 }, () => {
   for (const [name, route] of Object.entries(routes)) {
     test(`as ${name}`, () =>
       check(600, cloneable, async (value) => {

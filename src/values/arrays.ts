@@ -7,6 +7,7 @@ import { isInteger, Wire } from "./wire.ts";
 const MAX_COUNTED = 128;
 /** Naming a property means listing every index before it. */
 const MAX_LISTED = 2 ** 20;
+const { at } = Array.prototype;
 const NO_ELEMENTS = { maxArrayLength: 0, depth: 0, customInspect: false, showHidden: false, colors: false };
 
 /** For an array or a typed array with no holes. Only `inspect` can list an array's keys without its indexes. */
@@ -15,19 +16,26 @@ function hasNamedKeys(array: ArrayLike<unknown>): boolean {
   return inspect(array, NO_ELEMENTS).includes("more items,");
 }
 
-export function kindOfArray(array: unknown[]): Wire {
-  const { length } = array;
-  let kind = length === 0 ? Wire.Array : Wire.Integers;
-  for (let i = 0; i < length; i++) {
+/** A loop that sees both numeric arrays and others makes V8 box the program's numbers, so each kind has its own. */
+function kindOfNumbers(array: unknown[]): Wire | undefined {
+  let kind = Wire.Integers;
+  for (let i = 0; i < array.length; i++) {
     const element = array[i];
-    if (typeof element !== "number") {
-      if (element === undefined && !(i in array)) return Wire.SparseArray;
-      kind = Wire.Array;
-    } else if (kind === Wire.Integers && !isInteger(element)) {
-      kind = Wire.Floats;
-    }
+    if (typeof element !== "number") return undefined;
+    if (!isInteger(element)) kind = Wire.Floats;
   }
-  return hasNamedKeys(array) ? Wire.SparseArray : kind;
+  return kind;
+}
+
+function kindOfOthers(array: unknown[]): Wire {
+  for (let i = 0; i < array.length; i++) if (array[i] === undefined && !(i in array)) return Wire.SparseArray;
+  return Wire.Array;
+}
+
+export function kindOfArray(array: unknown[]): Wire {
+  const looksNumeric = typeof at.call(array, 0) === "number" && typeof at.call(array, -1) === "number";
+  const kind = (looksNumeric ? kindOfNumbers(array) : undefined) ?? kindOfOthers(array);
+  return kind === Wire.SparseArray || hasNamedKeys(array) ? Wire.SparseArray : kind;
 }
 
 export function namedKeysOfView(view: ArrayBufferView): string[] {

@@ -13,7 +13,7 @@ import { addField, define, readFlatRecord, readKeys, readShape, type Shape } fro
 import { captureLabel, markReadOnly, SnapshotBox } from "./snapshots.ts";
 import { symbolNamed } from "./symbols.ts";
 import { receiveMoved } from "./transfer.ts";
-import { BASES, Integrity, Keys, Reader, Wire } from "./wire.ts";
+import { BASES, Integrity, Keys, MAX_PRESIZED, Reader, Wire } from "./wire.ts";
 
 type Fields = Record<string, unknown>;
 
@@ -27,6 +27,16 @@ function staysUnmarked(object: object, kind: Wire): boolean {
 function newInstance(base: (new () => object) | undefined, type: AnyFunction): object {
   const object: object | undefined = base && Reflect.construct(base, [], type);
   return privateLayoutOf(type)?.blank(object) ?? object ?? Object.create(type.prototype);
+}
+
+/** Its own stack would be dear to capture and to format, only to be replaced by the original's. */
+function newError(type: AnyFunction): object {
+  const { stackTraceLimit } = Error;
+  Reflect.set(Error, "stackTraceLimit", 0);
+  const error = newInstance(Error, type);
+  Reflect.set(Error, "stackTraceLimit", stackTraceLimit);
+  Reflect.deleteProperty(error, "stack");
+  return error;
 }
 
 function parseBigInt(hex: string): bigint {
@@ -147,6 +157,7 @@ export class Decoder {
   private shell(kind: Wire): object {
     const input = this.input;
     switch (kind) {
+      case Wire.Dictionary:
       case Wire.Object:
         return {};
       case Wire.Array:
@@ -165,7 +176,7 @@ export class Decoder {
       case Wire.Instance:
         return newInstance(BASES[input.word()], this.value() as AnyFunction);
       case Wire.Error:
-        return newInstance(Error, this.value() as AnyFunction);
+        return newError(this.value() as AnyFunction);
       case Wire.DOMException:
         return new DOMException(input.string(), input.string());
       case Wire.BuiltIn:
@@ -208,6 +219,11 @@ export class Decoder {
     if (kind === Wire.Instance || kind === Wire.Error) privateLayoutFor(object)?.restore(object, this.list([]));
     if (kind === Wire.Array) {
       this.list(object as unknown[]);
+    } else if (kind === Wire.Dictionary) {
+      for (const key of readKeys(this.input)) {
+        if (key === "__proto__") define(object, key, this.value(), true);
+        else (object as Fields)[key] = this.value();
+      }
     } else if (kind === Wire.Map || kind === Wire.Set) {
       this.entries(object);
     } else if (kind === Wire.Closure) {
@@ -232,7 +248,10 @@ export class Decoder {
   }
 
   private list(array: unknown[]): unknown[] {
-    for (let left = this.input.word(); left > 0; left--) array.push(this.value());
+    const length = this.input.word();
+    // Setting a length is a call into V8, which pays only for a long array.
+    if (length > 16) array.length = Math.min(length, MAX_PRESIZED);
+    for (let i = 0; i < length; i++) array[i] = this.value();
     return array;
   }
 

@@ -37,7 +37,7 @@ import {
 import { addressOfKept } from "./kept.ts";
 import { privateLayoutFor, privateLayoutOf } from "./private-state.ts";
 import { describeRefusal, keyHolding, Refusal, SENT_VALUE, type Subject } from "./refusal.ts";
-import { type Shape, shapeOf, writeKeys, writeShape } from "./shapes.ts";
+import { type Shape, shapeOf, valuesOf, writeKeys, writeShape } from "./shapes.ts";
 import { nameOfSymbol } from "./symbols.ts";
 import { isMarked, type Moves, Transfers } from "./transfer.ts";
 import { Visited } from "./visited.ts";
@@ -127,6 +127,15 @@ interface Trailer {
   keys: PropertyKey[];
   integrity: Integrity;
 }
+
+interface ProjectClass {
+  type: unknown;
+  /** An index into BASES, or -1. */
+  base: number;
+}
+
+/** By prototype: the classes whose instances have been found fit to copy. */
+const projectClasses = new WeakMap<object, ProjectClass>();
 
 let messages = 0;
 
@@ -261,7 +270,8 @@ class Encoder {
 
   private beginRecord(kind: Wire, value: object): void {
     const keys = Object.keys(value);
-    if (hasOnly(value, keys) && keys.every((key) => isData(value, key))) {
+    const takesAnyField = kind === Wire.Instance && !this.refusesAccessors;
+    if (hasOnly(value, keys) && (takesAnyField || keys.every((key) => isData(value, key)))) {
       this.begin(kind, value);
     } else if (kind === Wire.Instance || !this.exported(value)) {
       if (this.refusesAccessors) refuseAccessors(value, keys);
@@ -282,9 +292,20 @@ class Encoder {
 
   /** The path of nearly every object in a message. */
   private plainObject(value: object): void {
-    const shape = this.refusesAccessors ? undefined : shapeOfRecord(value);
-    if (shape === undefined) this.beginRecord(Wire.Object, value);
-    else this.record(value, shape, shape.valuesOf(value));
+    const keys = Object.keys(value);
+    if (this.refusesAccessors || !hasOnly(value, keys)) {
+      this.beginRecord(Wire.Object, value);
+      return;
+    }
+    const shape = shapeOf(keys);
+    if (shape === undefined) this.dictionary(value, keys);
+    else this.record(value, shape, valuesOf(value, keys));
+  }
+
+  private dictionary(value: object, keys: string[]): void {
+    const fields = keys.map((key) => (value as Fields)[key]);
+    if (fields.some((field) => typeof field === "function") && this.exported(value)) return;
+    this.begin(Wire.Dictionary, value, [keys, fields]);
   }
 
   private record(value: object, shape: Shape, fields: unknown[]): void {
@@ -317,6 +338,7 @@ class Encoder {
     else if (value instanceof Handle) this.handle(value.address);
     else if (value instanceof PackageExport) this.export(value);
     else if (codecFor(prototype) !== 0) this.coded(value, codecFor(prototype));
+    else if (projectClasses.has(prototype)) this.projectInstance(value, projectClasses.get(prototype) as ProjectClass);
     else if (!this.builtIn(value, inThisRealm(prototype))) this.instance(value);
   }
 
@@ -440,12 +462,19 @@ class Encoder {
       this.exportOrRefuse(refusal);
       return;
     }
+    const prototype = Object.getPrototypeOf(value);
+    const known = { type: ownConstructor(prototype), base };
+    projectClasses.set(prototype, known);
+    this.projectInstance(value, known);
+  }
+
+  private projectInstance(value: object, { type, base }: ProjectClass): void {
     this.beginRecord(Wire.Instance, value);
     this.out.word(base);
     // A refusal of the class gives the path to the instance.
     const { current } = this;
     this.current = this.visited.count - 1;
-    this.value(ownConstructor(Object.getPrototypeOf(value)));
+    this.value(type);
     this.current = current;
   }
 
@@ -536,6 +565,7 @@ class Encoder {
   private contents(value: object, kind: Wire): void {
     if (kind === Wire.Record) this.restOfRecord(this.visited.fields[this.current] as unknown[]);
     else if (kind === Wire.Array) this.list(value as unknown[]);
+    else if (kind === Wire.Dictionary) this.entries(...(this.visited.fields[this.current] as [string[], unknown[]]));
     else if (kind === Wire.SparseArray) this.fields(value, [...Object.keys(value), "length"]);
     else if (kind === Wire.Map || kind === Wire.Set) this.list(entriesOf(value));
     else if (kind === Wire.Instance) this.instanceContents(value);
@@ -549,6 +579,11 @@ class Encoder {
     if (layout !== undefined) this.list(layout.read(instance));
     if (instance instanceof Map || instance instanceof Set) this.list(entriesOf(instance));
     this.fields(instance, Object.keys(instance));
+  }
+
+  private entries(keys: string[], fields: unknown[]): void {
+    writeKeys(this.out, keys);
+    for (const field of fields) this.value(field);
   }
 
   private restOfRecord(fields: unknown[]): void {

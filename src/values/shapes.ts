@@ -24,6 +24,13 @@ export function addField(target: object, key: string, value: unknown): void {
   else (target as Record<string, unknown>)[key] = value;
 }
 
+/** `keys` are all of the record's. */
+export function valuesOf(record: object, keys: string[]): unknown[] {
+  const values = Object.values(record);
+  // A getter can delete a key.
+  return values.length === keys.length ? values : keys.map((key) => Reflect.get(record, key));
+}
+
 export class Shape {
   readonly keys: string[];
   readonly bucket: number;
@@ -52,13 +59,7 @@ export class Shape {
   pack(record: object): number | unknown[] {
     if (this.packer !== undefined) return this.packer(record);
     if (++this.sent >= USES_BEFORE_COMPILING && this.spelling) this.packer = compilePacker(this.keys, this.start);
-    return this.valuesOf(record);
-  }
-
-  valuesOf(record: object): unknown[] {
-    const values = Object.values(record);
-    // A getter can delete a key.
-    return values.length === this.keys.length ? values : this.keys.map((key) => Reflect.get(record, key));
+    return valuesOf(record, this.keys);
   }
 
   /** Reads one primitive for each key. */
@@ -106,7 +107,10 @@ function findShape(keys: string[]): Shape | undefined {
     const sample = length === 0 ? 0 : 31 * key.charCodeAt(0) + key.charCodeAt(length - 1);
     bucket = (37 * bucket + 7 * sample + length) & (BUCKETS - 1);
   }
-  lastShape = table[bucket].find((shape) => areSame(shape.keys, keys)) ?? remember(keys, bucket);
+  const shapes = table[bucket];
+  let index = 0;
+  while (index < shapes.length && !areSame(shapes[index].keys, keys)) index++;
+  lastShape = index < shapes.length ? shapes[index] : remember(keys, bucket);
   return lastShape;
 }
 

@@ -8,7 +8,7 @@ export class Visited {
   count = 0;
   objects: (object | undefined)[] = [];
   kinds: Wire[] = [];
-  /** For a record, the values that were read for its shell. */
+  /** For a record, what was read from it for its shell. */
   fields: (unknown[] | undefined)[] = [];
   /** For each object, the index of the one that first mentioned it. */
   private parents: number[] = [];

@@ -49,6 +49,8 @@ export const enum Wire {
   // From here on, each also has contents.
   /** A plain object whose shell has its primitives, and nulls for the rest. */
   Record,
+  /** A plain object with too many keys for a shape. */
+  Dictionary,
   Object,
   BareObject,
   Instance,
@@ -88,6 +90,9 @@ export const SHORT_STRING = 32;
 const BEYOND_LATIN1 = /[^\0-\xff]/;
 /** A payload starts at the size of the one before, up to this. */
 const MAX_FIRST_CAPACITY = 128;
+
+/** V8 makes a hash table of an array that starts any longer. */
+export const MAX_PRESIZED: number = 2 ** 25;
 
 const unitScratch = Array.from({ length: SHORT_STRING + 1 }, (_, length) => new Array<number>(length).fill(0));
 
@@ -360,9 +365,10 @@ export class Reader {
 
   /** Each of these has a loop of its own, so that V8 gives each array the narrowest kind of elements. */
   integers(): number[] {
-    const values: number[] = [];
     const length = this.word();
-    for (let at = this.skip(length), end = at + length; at < end; at++) values.push(words[at]);
+    const start = this.skip(length);
+    const values = new Array<number>(Math.min(length, MAX_PRESIZED));
+    for (let i = 0; i < length; i++) values[i] = words[start + i];
     return values;
   }
 
@@ -370,8 +376,8 @@ export class Reader {
     const length = this.word();
     this.skip(this.at & 1);
     const start = this.skip(2 * length) >> 1;
-    const values: number[] = [];
-    for (let i = 0; i < length; i++) values.push(floats[start + i]);
+    const values = new Array<number>(Math.min(length, MAX_PRESIZED));
+    for (let i = 0; i < length; i++) values[i] = floats[start + i];
     return values;
   }
 
