@@ -104,8 +104,6 @@ export function keeperPortFor(thread: number): MessagePort {
   return port2;
 }
 
-export function keepBuffersOnMain(_monitor: unknown): void {}
-
 /** @returns A function that the monitor calls on each pass. */
 export function keepBuffersOnMonitor(): () => void {
   connect(ownPort as MessagePort);

@@ -1,4 +1,5 @@
 /** What an object is made of, and whether a copy of those parts would behave like it. */
+import { types } from "node:util";
 import type { UnitInfo } from "../abi.ts";
 import { type AnyFunction, type Code, linker, Tag } from "./code.ts";
 import { isFamilyTest } from "./families.ts";
@@ -76,6 +77,29 @@ export function refuseAccessors(value: object, keys: PropertyKey[]): void {
     `an object with a getter or setter of its own, \`${String(key)}\``,
     "Copy its current values with { ...object }, or declare the accessor in a class.",
   );
+}
+
+/** A function's `prototype` is not enumerable, but what was put on it must travel. */
+export function prototypeOf(fn: object): object {
+  return (fn as { prototype?: object }).prototype ?? {};
+}
+
+/** The class that `type` extends, if any. */
+export function baseOf(type: object): unknown {
+  const base = Object.getPrototypeOf(type);
+  return base === Function.prototype ? null : base;
+}
+
+export function isError(value: object): value is Error {
+  return value instanceof Error || (!(value instanceof Object) && types.isNativeError(value));
+}
+
+/** A Set's members, or a Map's keys and values in turn. A subclass's own methods are not asked. */
+export function entriesOf(collection: object): unknown[] {
+  if (types.isSet(collection)) return [...Set.prototype.values.call(collection)];
+  const entries: unknown[] = [];
+  Map.prototype.forEach.call(collection, (value, key) => entries.push(key, value));
+  return entries;
 }
 
 export function ownConstructor(prototype: object): AnyFunction | undefined {
