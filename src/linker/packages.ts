@@ -120,7 +120,8 @@ function index(value: unknown, origin: PackageExport, depth: number): void {
 function indexImported({ exports, resolve, isNamespace: isImported }: Imported): void {
   if (Object(exports) !== exports || origins.has(exports as object)) return;
   const location = resolve();
-  const isNamespace = isImported || location === OWN_API || types.isModuleNamespaceObject(exports);
+  const isOwnApi = referenceInto(location, [])?.url === OWN_API;
+  const isNamespace = isImported || isOwnApi || types.isModuleNamespaceObject(exports);
   const origin = referenceInto(location, isNamespace ? [] : ["default"]);
   if (origin === undefined) return;
   if (!imported.has(origin.url)) imported.set(origin.url, isNamespace ? (exports as object) : asNamespace(exports));
