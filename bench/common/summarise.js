@@ -1,0 +1,27 @@
+// The work on one file. Every side runs these same functions, and gets one summary per file back on main.
+import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
+
+function read(path) {
+  const bytes = readFileSync(path);
+  return { hash: createHash("sha256").update(bytes).digest("hex"), words: bytes.toString().match(/[a-z]+/g) ?? [] };
+}
+
+export const summarisers = {
+  /** Little to send back: the pool has only to keep the cores busy. */
+  totals(path) {
+    const { hash, words } = read(path);
+    return { hash, words: words.length, distinct: new Set(words).size };
+  },
+  /** A Map per file, so that copying matters too. */
+  frequencies(path) {
+    const { hash, words } = read(path);
+    const counts = new Map();
+    for (const word of words) counts.set(word, (counts.get(word) ?? 0) + 1);
+    return { hash, words: words.length, counts };
+  },
+};
+
+export function summariseBatch({ variant, paths }) {
+  return paths.map(summarisers[variant]);
+}
