@@ -1,36 +1,5 @@
-import assert from "node:assert/strict";
-import { describe, test } from "node:test";
-import { after, chan, go, select, sleep, trySelect } from "../dist/index.js";
-
-const limit = { timeout: 15_000 };
-
-/** A timer's callback runs on a goroutine's thread, but as native code, outside any goroutine. */
-function inCallback(scenario) {
-  return new Promise((resolve) => setTimeout(() => resolve(scenario())));
-}
-
-const callers = {
-  main: (scenario) => scenario(),
-  "a goroutine": (scenario) => go(scenario),
-  "a native callback": (scenario) => go(inCallback, scenario),
-};
-
-function fromEveryCaller(name, expected, scenario) {
-  describe(name, limit, () => {
-    for (const [caller, start] of Object.entries(callers)) {
-      test(`from ${caller}`, async () => assert.deepEqual(await start(scenario), expected));
-    }
-  });
-}
-
-async function codeOf(action) {
-  try {
-    await action();
-    return "no error";
-  } catch (error) {
-    return error.code;
-  }
-}
+import { after, chan, go, select, sleep, ticker, trySelect } from "gosched";
+import { failureOf, fromEveryCaller } from "./support/callers.js";
 
 async function drain(channel) {
   const values = [];
@@ -95,14 +64,14 @@ fromEveryCaller(
 
 fromEveryCaller("every kind of send fails on a closed channel", Array(6).fill("ERR_GO_CLOSED"), async () => {
   const channel = chan();
-  const parked = [codeOf(() => channel.send({})), codeOf(() => select({ out: channel.sending({}) }))];
+  const parked = [failureOf(() => channel.send({})), failureOf(() => select({ out: channel.sending({}) }))];
   channel.close();
   return Promise.all([
     ...parked,
-    codeOf(async () => await channel.send(1)),
-    codeOf(() => channel.trySend(1)),
-    codeOf(async () => await select({ out: channel.sending(1) })),
-    codeOf(() => trySelect({ out: channel.sending(1) })),
+    failureOf(async () => await channel.send(1)),
+    failureOf(() => channel.trySend(1)),
+    failureOf(async () => await select({ out: channel.sending(1) })),
+    failureOf(() => trySelect({ out: channel.sending(1) })),
   ]);
 });
 
@@ -272,11 +241,11 @@ fromEveryCaller("endless traffic does not hold up a timer", "fired", async () =>
 
 fromEveryCaller("a select with a refused value does nothing", ["ERR_GO_UNSENDABLE", 0], async () => {
   const channel = chan(1);
-  const code = await codeOf(() => select({ good: channel.sending(1), bad: channel.sending(new WeakMap()) }));
+  const code = await failureOf(() => select({ good: channel.sending(1), bad: channel.sending(new WeakMap()) }));
   return [code, channel.length];
 });
 
-fromEveryCaller("bad arguments", [...Array(13).fill("ERR_GO_ARGUMENT"), "ERR_GO_LIMIT"], () => {
+fromEveryCaller("bad arguments", [...Array(15).fill("ERR_GO_ARGUMENT"), "ERR_GO_LIMIT"], () => {
   const actions = [
     ...[-1, 1.5, "1", Number.NaN, null].map((capacity) => () => chan(capacity)),
     ...[undefined, { a: 1 }, { a: Promise.resolve() }, { derived: go(() => 1).then() }].map(
@@ -286,7 +255,110 @@ fromEveryCaller("bad arguments", [...Array(13).fill("ERR_GO_ARGUMENT"), "ERR_GO_
     () => after("5"),
     async () => await sleep(Number.NaN),
     () => sleep(),
+    () => ticker(0),
+    () => ticker("5"),
     () => chan(2 ** 40),
   ];
-  return Promise.all(actions.map(codeOf));
+  return Promise.all(actions.map(failureOf));
+});
+
+fromEveryCaller(
+  "after close(error), receivers get the buffer and then the error",
+  [1, 2, ...Array(5).fill("broken")],
+  async () => {
+    const channel = chan(2);
+    await channel.send(1);
+    await channel.send(2);
+    channel.close(new Error("broken"));
+    channel.close(new Error("too late"));
+    const seen = [];
+    const receives = [
+      async () => {
+        for await (const value of channel) seen.push(value);
+      },
+      async () => await channel.recv(),
+      async () => await channel.next(),
+      async () => await select({ channel }),
+      () => trySelect({ channel }),
+    ];
+    for (const receive of receives) seen.push(await failureOf(receive));
+    return seen;
+  },
+);
+
+fromEveryCaller(
+  "close(error) reaches those that wait already",
+  ["broken", "broken", "broken", "ERR_GO_CLOSED"],
+  async () => {
+    const [empty, full] = [chan(), chan()];
+    const waits = [
+      failureOf(() => empty.recv()),
+      go(failureOf, async () => await empty.recv()),
+      go(failureOf, async () => await select({ empty, never: chan() })),
+      go(failureOf, async () => await full.send(1)),
+    ];
+    await sleep(20);
+    for (const channel of [empty, full]) channel.close(new Error("broken"));
+    return Promise.all(waits);
+  },
+);
+
+fromEveryCaller("select chooses evenly between a closed channel and a full one", true, async () => {
+  const [closed, full] = [chan(), chan(1)];
+  closed.close();
+  let wins = 0;
+  for (let i = 0; i < 4000; i++) {
+    full.trySend(i);
+    if ((await select({ closed, full })).key === "full") wins++;
+  }
+  return Math.abs(wins - 2000) < 200;
+});
+
+fromEveryCaller("a select may have any number of computed keys", 3000, async () => {
+  const channel = chan();
+  go(async () => {
+    for (let i = 0; i < 3000; i++) await channel.send(`key ${i}`);
+  });
+  let matches = 0;
+  for (let i = 0; i < 3000; i++) {
+    const { key, value } = await select({ [`key ${i}`]: channel });
+    if (key === value) matches++;
+  }
+  return matches;
+});
+
+fromEveryCaller("a ticker is never early, holds one tick, and keeps its phase", [0, true, 1, 0, true], async () => {
+  const start = Date.now();
+  const ticks = ticker(100);
+  const early = ticks.length;
+  const first = await ticks.recv();
+  const wasOnTime = Date.now() - start >= 99;
+  await sleep(310);
+  const held = ticks.length;
+  const second = (await ticks.next()).value;
+  const third = (await select({ ticks })).value;
+  ticks.stop();
+  const phase = (third - first + 50) % 100;
+  return [
+    early,
+    wasOnTime,
+    held,
+    ticks.length,
+    second - first < 350 && third - second > 250 && Math.abs(phase - 50) < 4,
+  ];
+});
+
+fromEveryCaller("receivers share a ticker's ticks, and none follows stop", [12, "timeout"], async () => {
+  const [ticks, seen] = [ticker(3), chan(100)];
+  async function listen() {
+    for await (const tick of ticks) await seen.send(tick);
+  }
+  const listeners = [go(listen), go(listen), go(listen)];
+  const times = new Set();
+  for (let i = 0; i < 12; i++) times.add(await seen.recv());
+  ticks.stop();
+  const { key } = await select({ ticks, timeout: after(20) });
+  for (const listener of listeners) listener.cancel();
+  await Promise.allSettled(listeners);
+  return [times.size, key];
 });

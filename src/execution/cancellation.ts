@@ -4,7 +4,7 @@
  */
 import { setImmediate } from "node:timers";
 import { thisThread, words } from "../memory/arena.ts";
-import { compareAndSet, load } from "../memory/atomics.ts";
+import { add, compareAndSet, load } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
 import { DEFAULT_REASON, G, MASK_SHIFT, Root, Thread } from "../memory/layout.ts";
 import { Flag } from "../scheduler/flag.ts";
@@ -19,8 +19,13 @@ import { unpark } from "./unpark.ts";
 
 const reasons = new WeakSet<object>();
 
-/** Signals that only the cancellation of a goroutine aborts, so they cannot end a deadlock. */
+/** Signals that only a goroutine's cancellation aborts, or whose original is counted on its own thread. */
 export const ownSignals: WeakSet<AbortSignal> = new WeakSet();
+
+/** While a signal of the user's could end some wait, that wait is no deadlock. */
+export function countLiveSignal(signal: AbortSignal | undefined, change: 1 | -1): void {
+  if (signal !== undefined && !ownSignals.has(signal)) add(Root.LiveSignals, change);
+}
 
 /** A listener that serves no goroutine in particular. It would keep its thread from ending in a shutdown. */
 export abstract class Background implements Listener {
@@ -103,6 +108,7 @@ export function interruptAt(listener: number): void {
 export function signalOf(owner: Pinned): AbortSignal {
   if (owner.controller === undefined) {
     owner.controller = new AbortController();
+    ownSignals.add(owner.controller.signal);
     if (noticeCancellation(owner)) owner.controller.abort(owner.cancellation?.reason);
   }
   return owner.controller.signal;
@@ -111,7 +117,8 @@ export function signalOf(owner: Pinned): AbortSignal {
 export function currentSignal(): AbortSignal {
   ownContinuations();
   const owner = currentOwner();
-  const signal = owner === undefined ? new AbortController().signal : signalOf(owner);
+  if (owner !== undefined) return signalOf(owner);
+  const { signal } = new AbortController();
   ownSignals.add(signal);
   return signal;
 }

@@ -4,6 +4,7 @@ import { FIRST_MACHINE, NO_THREAD, onMain, words } from "../memory/arena.ts";
 import { compareAndSet, load } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
 import { DEFAULT_REASON, G, Kind, Thread, threadRecord } from "../memory/layout.ts";
+import { noteCancelled } from "../scheduler/detours.ts";
 import { Flag, raiseFlag } from "../scheduler/flag.ts";
 import { NOTICE_LISTENER } from "../scheduler/listeners.ts";
 import { machinesEnd } from "../scheduler/machines.ts";
@@ -28,7 +29,9 @@ export function askToInterrupt(thread: number, listener: number): void {
   if (onMain) hooks.workFromMain();
 }
 
+/** Also for one that waits for a spare thread to start on. */
 export function wakeIfParkedAndMobile(g: number): void {
+  noteCancelled(g);
   if (load(g + G.Home) !== NO_THREAD || !unpark(g)) return;
   markInterrupted(g);
   ready(g, false);

@@ -3,10 +3,10 @@ import { setImmediate } from "node:timers";
 import { entangle } from "../linker/contact.ts";
 import { onMain, thisThread, words } from "../memory/arena.ts";
 import { G, Kind } from "../memory/layout.ts";
-import { addListener, type Listener, removeListener } from "../scheduler/listeners.ts";
+import { addListener, allListeners, type Listener, removeListener } from "../scheduler/listeners.ts";
 import type { WaitOptions } from "../types.ts";
 import { checkSignal, onAbort } from "./abort.ts";
-import { enterTry, inheritedSignal, leaveTry } from "./cancellation.ts";
+import { countLiveSignal, enterTry, inheritedSignal, leaveTry } from "./cancellation.ts";
 import { freeRecord, newRecord } from "./records.ts";
 import { type Operation, running, SUSPENDED, suspendFor } from "./running.ts";
 import { unpark } from "./unpark.ts";
@@ -21,6 +21,19 @@ export const unsettled = {
   /** Those that an AbortSignal or a timeout could end. */
   abortable: 0,
 };
+
+/** A listener that counts in `unsettled.awaited`, or may. */
+export interface Awaited extends Listener {
+  rejectIfAwaited(error: unknown): void;
+}
+
+/** For a deadlock. Operations are called off, and the later result of a task is dropped. */
+export function rejectAwaited(error: unknown): void {
+  const listeners = allListeners() as readonly (Partial<Awaited> | undefined)[];
+  for (const [index, listener] of listeners.slice().entries()) {
+    if (listeners[index] === listener) listener?.rejectIfAwaited?.(error);
+  }
+}
 
 /**
  * Runs `begin`, and rejects if the caller's signal aborts or its goroutine is cancelled.
@@ -46,11 +59,11 @@ export function abortableWait<T>(
     const owner = inherited && enterTry();
     const end = <V>(settle: (value: V) => void, value: V): void => {
       for (const stop of stops) stop();
-      unsettled.abortable--;
+      countLiveSignal(own, -1);
       settle(value);
       if (owner) setImmediate(leaveTry, owner);
     };
-    unsettled.abortable++;
+    countLiveSignal(own, 1);
     let callOff = (_reason: unknown): void => {};
     try {
       callOff = begin(
@@ -69,12 +82,14 @@ export function waitAgain<Subject>(g: number, operation: Operation<Subject>, sub
 }
 
 /** A G record stands in for the caller, so wakers cannot tell it from a pinned goroutine. */
-export class PendingOperation<Subject> implements Listener {
+export class PendingOperation<Subject> implements Awaited {
   private readonly g: number = newRecord(Kind.Started);
   private readonly operation: Operation<Subject>;
   private readonly subject: Subject;
   private readonly resolve: (value: never) => void;
   private readonly reject: (error: unknown) => void;
+  /** 0 for a wait of the runtime's own, which no promise shows. */
+  private readonly awaited: 0 | 1;
   /** Set if it was called off after it had been woken, in case it then waits again. */
   private lateAbort: { reason: unknown } | undefined;
 
@@ -83,7 +98,9 @@ export class PendingOperation<Subject> implements Listener {
     subject: Subject,
     resolve: (value: never) => void,
     reject: (error: unknown) => void,
+    awaited: 0 | 1 = 1,
   ) {
+    this.awaited = awaited;
     this.operation = operation;
     this.subject = subject;
     this.resolve = resolve;
@@ -92,7 +109,7 @@ export class PendingOperation<Subject> implements Listener {
     words[this.g + G.Listener] = addListener(this);
     words[this.g + G.Operation] = operation.id;
     unsettled.count++;
-    unsettled.awaited++;
+    unsettled.awaited += awaited;
   }
 
   commit(): this {
@@ -124,9 +141,13 @@ export class PendingOperation<Subject> implements Listener {
     else this.lateAbort = { reason };
   }
 
+  rejectIfAwaited(error: unknown): void {
+    if (this.awaited) this.callOff(error);
+  }
+
   private end<V>(settle: (value: V) => void, value: V): void {
     unsettled.count--;
-    unsettled.awaited--;
+    unsettled.awaited -= this.awaited;
     removeListener(words[this.g + G.Listener]);
     freeRecord(this.g);
     settle(value);

@@ -159,15 +159,15 @@ class Follower extends Background {
 }
 
 function openMirror(record: number): AbortSignal {
-  return new Follower(record).controller.signal;
+  const { signal } = new Follower(record).controller;
+  ownSignals.add(signal);
+  return signal;
 }
 
 /** A signal with no original, which any thread can abort with `abortShared`. One of them must, in the end. */
 export function newSharedSignal(): AbortSignal {
   const record = newWaitable(HandleKind.Signal);
-  const signal = openMirror(record);
-  ownSignals.add(signal);
-  return track(record, signal);
+  return track(record, openMirror(record));
 }
 
 /** Only the first call counts. */

@@ -6,9 +6,9 @@ import { releaseLinks } from "../linker/holds.ts";
 import type { SourceUnit } from "../linker/source-unit.ts";
 import { words } from "../memory/arena.ts";
 import { G, Outcome } from "../memory/layout.ts";
-import { type Listener, removeListener } from "../scheduler/listeners.ts";
+import { removeListener } from "../scheduler/listeners.ts";
 import { Canceller } from "./canceller.ts";
-import { unsettled } from "./promises.ts";
+import { type Awaited, unsettled } from "./promises.ts";
 import { freeRecord, readOutcome } from "./records.ts";
 import { newTaskRecord, peekOutcome, settleTaskRecord } from "./shared-task.ts";
 import { closeLatch } from "./waitable.ts";
@@ -40,7 +40,7 @@ function keepResolve(resolve: (value: unknown) => void): void {
   newestResolve = resolve;
 }
 
-export class TaskPromise extends Promise<unknown> implements Listener {
+export class TaskPromise extends Promise<unknown> implements Awaited {
   #state: number;
   /** While pending, the units whose module-level data main keeps read-only; then the value or the error. */
   #content: unknown;
@@ -83,6 +83,18 @@ export class TaskPromise extends Promise<unknown> implements Listener {
     extras.onCancel?.();
   }
 
+  rejectIfAwaited(error: unknown): void {
+    unsettled.awaited -= this.#state & AWAITED;
+    if (this.#state & AWAITED) TaskPromise.#reject(this, error);
+    this.#state &= ~AWAITED;
+  }
+
+  /** Keeping `reject` as well would cost every task a function. */
+  static #reject(task: TaskPromise, error: unknown): void {
+    if (task.#resolve !== ignore) task.#resolve(Promise.reject(error));
+    task.#resolve = ignore;
+  }
+
   wake(g: number): void {
     const extras = this.#extras;
     const record = extras === undefined ? 0 : extras.record;
@@ -100,7 +112,7 @@ export class TaskPromise extends Promise<unknown> implements Listener {
       this.#state = REJECTED;
       this.#content = wasCancelled && extras?.canceller ? extras.canceller.reason : error;
       if (wasCancelled || extras?.isObserved) this.catch(ignore);
-      this.#resolve(Promise.reject(this.#content));
+      TaskPromise.#reject(this, this.#content);
     }
     this.#resolve = ignore;
     if (record === 0) freeRecord(g);

@@ -210,6 +210,7 @@ export const joining: Operation<Task> = defineOperation<Task>(
   },
   (g, task) => (task.isPending ? waitAgain(g, joining, task) : task.take()),
   {
+    name: "await task",
     withdraw(g, task) {
       if (task.state === SHARED) return unpark(g);
       if (!task.isPending || task.extras.spawner.joining !== task) return false;

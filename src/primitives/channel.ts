@@ -7,6 +7,7 @@ import { perform, type WaitOptions } from "../execution/promises.ts";
 import { defineOperation, type Operation, suspendFor } from "../execution/running.ts";
 import { giveTwin } from "../execution/twins.ts";
 import { Contact, contact } from "../linker/contact.ts";
+import { catchUpWithMain } from "../linker/unit.ts";
 import { allocate } from "../memory/allocator.ts";
 import { words } from "../memory/arena.ts";
 import { load } from "../memory/atomics.ts";
@@ -15,7 +16,9 @@ import { lock, unlock } from "../memory/lock.ts";
 import { enlist, freeWait, newWait } from "../scheduler/wait-list.ts";
 import { encode } from "../values/encode.ts";
 import { defineHandleType, Handle, track } from "../values/handles.ts";
+import { SENT_VALUE } from "../values/refusal.ts";
 import { clearSlot, emptySlot, moveSlot, SLOT_SIZE, takeSlot, writeSlot } from "../values/slots.ts";
+import { afterSending, postponeTransfers } from "../values/transfer.ts";
 import {
   BLOCKED,
   closeChannel,
@@ -30,8 +33,6 @@ import {
   throwIfFailed,
   wakePartner,
 } from "./channel-record.ts";
-
-export const SENT_VALUE = "the value sent on a channel";
 
 /** Holds a value between the call and the channel. No user code runs while it does. */
 const scratch = allocate(SLOT_SIZE);
@@ -84,7 +85,7 @@ const sending = defineOperation<Chan>(
   (g) => {
     if (words[g + G.Outcome] === Outcome.Closed) throw closedError();
   },
-  { givesValue: true },
+  { givesValue: true, name: "chan send" },
 );
 
 function commitReceive(g: number, channel: Chan): boolean {
@@ -98,6 +99,7 @@ function commitReceive(g: number, channel: Chan): boolean {
 }
 
 function received(g: number, ifClosed: unknown): unknown {
+  catchUpWithMain();
   const outcome: Outcome = words[g + G.Outcome];
   if (outcome === Outcome.Closed) return ifClosed;
   const value = takeSlot(g + G.Value);
@@ -109,9 +111,10 @@ function asResult(value: unknown): IteratorResult<unknown, undefined> {
   return value === END ? { value: undefined, done: true } : { value, done: false };
 }
 
-const receiving = defineOperation(false, commitReceive, (g) => received(g, undefined), { givesValue: true });
-const stepping = defineOperation(false, commitReceive, (g) => received(g, END), { givesValue: true });
-const iterating = defineOperation(false, commitReceive, (g) => asResult(received(g, END)));
+const name = "chan receive";
+const receiving = defineOperation(false, commitReceive, (g) => received(g, undefined), { givesValue: true, name });
+const stepping = defineOperation(false, commitReceive, (g) => received(g, END), { givesValue: true, name });
+const iterating = defineOperation(false, commitReceive, (g) => asResult(received(g, END)), { name });
 
 /** @returns Whether there was a value, which the caller must then get with `takenValue`. */
 export function takeNow(channel: number): boolean {
@@ -123,6 +126,8 @@ export function takeNow(channel: number): boolean {
 }
 
 export function takenValue(): unknown {
+  // A receive that does not wait gets no dispatch, and must still see what main did before it sent.
+  catchUpWithMain();
   return takeSlot(scratch);
 }
 
@@ -132,7 +137,7 @@ function takeAtOnce(channel: number): boolean {
 }
 
 function receive(channel: Chan, operation: Operation<Chan>): unknown {
-  return takeAtOnce(channel.address) ? takeSlot(scratch) : suspendFor(operation, channel);
+  return takeAtOnce(channel.address) ? takenValue() : suspendFor(operation, channel);
 }
 
 /** A select case that sends. */
@@ -156,19 +161,18 @@ export class Chan extends Handle {
   }
 
   send(value: unknown, options?: WaitOptions): Promise<void> {
-    return perform(
-      sending,
-      () => {
-        writeSlot(scratch, value, SENT_VALUE);
-        return this;
-      },
-      options,
-    );
+    const transfers = options?.signal === undefined ? undefined : postponeTransfers(true);
+    const prepare = (): Chan => {
+      writeSlot(scratch, value, SENT_VALUE, transfers);
+      return this;
+    };
+    return afterSending(perform(sending, prepare, options), transfers);
   }
 
   trySend(value: unknown): boolean {
-    writeSlot(scratch, value, SENT_VALUE);
-    const sent = offerScratch(this.address);
+    const transfers = postponeTransfers(false);
+    writeSlot(scratch, value, SENT_VALUE, transfers);
+    const sent = transfers === undefined ? offerScratch(this.address) : transfers.ifSent(offerScratch, this.address);
     if (!sent) clearSlot(scratch);
     return sent;
   }
@@ -213,7 +217,7 @@ giveTwin(Chan.prototype.recv, (use: Use, channel: Chan, options?: WaitOptions): 
 
 giveTwin(Chan.prototype.next, (use: Use, channel: Chan, options?: WaitOptions): unknown => {
   if (use !== Use.Awaited || options !== undefined) return channel.next(options);
-  return takeAtOnce(channel.address) ? asResult(takeSlot(scratch)) : suspendFor(iterating, channel);
+  return takeAtOnce(channel.address) ? asResult(takenValue()) : suspendFor(iterating, channel);
 });
 
 defineHandleType(HandleKind.Channel, {

@@ -23,6 +23,7 @@ import { deliverMail, ready } from "../scheduler/ready.ts";
 import { hasMail } from "../scheduler/threads.ts";
 import type { Options } from "../types.ts";
 import type { AnyFunction } from "../values/code.ts";
+import { linkCodecs } from "../values/sendable.ts";
 import { checkOptions, watchOptions } from "./options.ts";
 
 function notCompiled(): GoError {
@@ -67,6 +68,7 @@ function prepareOnMain(fn: unknown, args: unknown[]): TaskPromise {
   // Goroutines that have ended no longer keep module-level data read-only.
   if (hasMail()) deliverMail();
   noteLinks();
+  linkCodecs();
   const g = create(fn, args);
   return reportTo(g, new TaskPromise(g, holdLinks()));
 }
@@ -147,6 +149,7 @@ const awaitingChild = defineOperation<number>(
     return true;
   },
   readOutcome,
+  { name: "await task" },
 );
 
 giveTwin(go, (use: Use, _self: unknown, fn: unknown, ...args: unknown[]): unknown => {

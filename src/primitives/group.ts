@@ -104,6 +104,7 @@ class Group {
         request,
         () => start(true),
         () => start(false),
+        0,
       );
       extras.onCancel = () => turn.callOff(undefined);
       turn.commit();
@@ -125,6 +126,7 @@ const joining = defineOperation<Group>(
   true,
   (g, group) => parkOnLatch(g, group.record),
   () => {},
+  { name: "group" },
 );
 
 function* runGroup(body: AnyFunction, options: GroupOptions): Routine {
@@ -140,8 +142,11 @@ function* runGroup(body: AnyFunction, options: GroupOptions): Routine {
     group.fail(error);
   }
   group.leave();
-  yield waitRegardless(joining, group);
-  stopWatching();
+  try {
+    yield waitRegardless(joining, group);
+  } finally {
+    stopWatching();
+  }
   if (signal.aborted) throw group.error;
   abortShared(signal, new DOMException("The group has ended", "AbortError"));
   return result;

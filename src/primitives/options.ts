@@ -1,8 +1,7 @@
 /** The options that `go.with`, `group` and `parallel` share. */
 import { badArgument, checkDuration } from "../arguments.ts";
 import { checkSignal, onAbort } from "../execution/abort.ts";
-import { inheritedSignal, ownSignals } from "../execution/cancellation.ts";
-import { unsettled } from "../execution/promises.ts";
+import { countLiveSignal, inheritedSignal } from "../execution/cancellation.ts";
 import { words } from "../memory/arena.ts";
 import { self } from "../memory/counters.ts";
 import { Thread } from "../memory/layout.ts";
@@ -34,16 +33,16 @@ export function watchOptions(options: Options, what: string, cancel: (reason: un
   const { signal, timeout, name } = options;
   const stops: (() => void)[] = [];
   if (signal?.aborted) cancel(signal.reason);
-  else if (signal) stops.push(onAbort(signal, cancel));
-  const mayRescue = stops.length > 0 && !ownSignals.has(signal as AbortSignal) ? 1 : 0;
+  else if (signal) {
+    countLiveSignal(signal, 1);
+    stops.push(onAbort(signal, cancel), () => countLiveSignal(signal, -1));
+  }
   if (timeout !== undefined) {
     const message = `The ${what} ${name === undefined ? "" : `"${name}" `}did not end within ${timeout} ms`;
     stops.push(callAt(now() + timeout, () => cancel(new DOMException(message, "TimeoutError"))));
   }
   words[self + Thread.LoopBusy] = 1;
-  unsettled.abortable += mayRescue;
   return () => {
-    unsettled.abortable -= mayRescue;
     for (const stop of stops) stop();
   };
 }

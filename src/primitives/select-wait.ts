@@ -7,6 +7,7 @@ import { waitAgain } from "../execution/promises.ts";
 import { defineOperation, type Operation, running } from "../execution/running.ts";
 import { Arm, freeSelection, Header, newSelection, openClaim, withdrawArms } from "../execution/selection.ts";
 import { unpark } from "../execution/unpark.ts";
+import { catchUpWithMain } from "../linker/unit.ts";
 import { words } from "../memory/arena.ts";
 import { Channel, G, Outcome, Wait } from "../memory/layout.ts";
 import { lock, unlock } from "../memory/lock.ts";
@@ -17,8 +18,10 @@ import { claimOwner, enlist, freeWait, newWait, recordOf } from "../scheduler/wa
 import { decode } from "../values/decode.ts";
 import { encode } from "../values/encode.ts";
 import { retain } from "../values/handles.ts";
+import { SENT_VALUE } from "../values/refusal.ts";
 import { emptySlot, takeSlot, writeSlot } from "../values/slots.ts";
-import { Chan, closedError, SENT_VALUE, SendCase } from "./channel.ts";
+import { postponeTransfers, type Transfers } from "../values/transfer.ts";
+import { Chan, closedError, SendCase } from "./channel.ts";
 import { BLOCKED, offer, take, throwIfFailed, wakePartner } from "./channel-record.ts";
 import { type EventCase, eventOf } from "./select-events.ts";
 import { callAt, TimeCase } from "./time.ts";
@@ -82,6 +85,7 @@ function conclude(g: number, key: string): Selected {
   try {
     if (!ok && !isReceive) throw closedError();
     if (!ok) throwIfFailed(recordOf(list));
+    catchUpWithMain();
     return { key, ok, value: ok && isReceive ? takeSlot(g + G.Value) : undefined };
   } finally {
     freeSelection(words[arm + Arm.Block]);
@@ -104,6 +108,8 @@ export class Selection {
   readonly block: number;
   /** Whether the block alone is enough to finish it. */
   isMobile = true;
+  /** By arm: the buffers that its value has marked, which the sender loses if it wins. */
+  private transfers: Map<number, Transfers> | undefined;
   private stopNativeTimer: (() => void) | undefined;
 
   constructor(cases: Cases) {
@@ -140,7 +146,13 @@ export class Selection {
     words[arm + Arm.Node] = node;
     words[arm + Arm.List] = list;
     this.records.push(recordOf(list));
-    if (source instanceof SendCase) writeSlot(node + Wait.Value, source.value, SENT_VALUE);
+    if (!(source instanceof SendCase)) return;
+    const transfers = postponeTransfers(true);
+    writeSlot(node + Wait.Value, source.value, SENT_VALUE, transfers);
+    if (transfers === undefined || transfers.isEmpty) return;
+    this.transfers ??= new Map();
+    this.transfers.set(arm, transfers);
+    this.isMobile = false;
   }
 
   private attempt(index: number, g: number): Outcome | typeof BLOCKED {
@@ -232,6 +244,7 @@ export class Selection {
     const index = (words[g + G.Case] - this.block) / Arm.Size - 1;
     const key = this.keys[index];
     const source = this.sources[index];
+    if (words[g + G.Outcome] === Outcome.Value) this.transfers?.get(words[g + G.Case])?.complete();
     if (!isEvent(source)) return conclude(g, key);
     if (words[g + G.Claim] !== NEVER_WAITED && !claimAlone(source)) return undefined;
     try {
@@ -281,13 +294,18 @@ function commit(g: number, selection: Selection): boolean {
 }
 
 /** For a Selection that is mobile. */
-export const selectingAnywhere: Operation<Selection> = defineOperation(false, commit, (g) => {
-  stopWaiting(g);
-  return conclude(g, keyAt(words[words[g + G.Case] + Arm.Key]));
-});
+export const selectingAnywhere: Operation<Selection> = defineOperation(
+  false,
+  commit,
+  (g) => {
+    stopWaiting(g);
+    return conclude(g, keyAt(words[words[g + G.Case] + Arm.Key]));
+  },
+  { name: "select" },
+);
 
 /** A select that stays on its thread, and gives what `convert` makes of the case that won. */
-export function defineSelecting(convert: (selected: Selected) => unknown): Operation<Selection> {
+export function defineSelecting(name: string, convert: (selected: Selected) => unknown): Operation<Selection> {
   const operation: Operation<Selection> = defineOperation<Selection>(
     true,
     commit,
@@ -295,7 +313,7 @@ export function defineSelecting(convert: (selected: Selected) => unknown): Opera
       const selected = selection.finish(g);
       return selected === undefined ? waitAgain(g, operation, selection) : convert(selected);
     },
-    { withdraw: (g, selection) => selection.callOff(g) },
+    { name, withdraw: (g, selection) => selection.callOff(g) },
   );
   return operation;
 }

@@ -72,7 +72,7 @@ function checked(cases: Cases): Cases {
   return cases;
 }
 
-const selectingHere = defineSelecting((selected) => selected);
+const selectingHere = defineSelecting("select", (selected) => selected);
 
 export function select(cases: Cases): Promise<Selected> {
   return perform(selectingHere, () => new Selection(checked(cases)));

@@ -1,4 +1,5 @@
 import { badArgument, checkCount } from "../arguments.ts";
+import { noteSharedMemory } from "../host/collection.ts";
 
 export interface TypedArrayConstructor<T> {
   new (buffer: SharedArrayBuffer): T;
@@ -9,5 +10,6 @@ export interface TypedArrayConstructor<T> {
 export function shared<T>(Type: TypedArrayConstructor<T>, length: number): T {
   if (!(Type?.BYTES_PER_ELEMENT > 0)) throw badArgument("shared() takes a typed array class, such as Int32Array", Type);
   checkCount("The length of a shared array", length);
+  noteSharedMemory(length * Type.BYTES_PER_ELEMENT);
   return new Type(new SharedArrayBuffer(length * Type.BYTES_PER_ELEMENT));
 }

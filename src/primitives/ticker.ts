@@ -12,8 +12,8 @@ import { defineHandleType, Handle, track } from "../values/handles.ts";
 import { defineSelecting, Selection } from "./select-wait.ts";
 import { newTicker, nextTick, stopTicker } from "./ticker-record.ts";
 
-const ticking = defineSelecting(({ value }) => value);
-const iterating = defineSelecting(({ value }) => ({ value, done: false }));
+const ticking = defineSelecting("ticker", ({ value }) => value);
+const iterating = defineSelecting("ticker", ({ value }) => ({ value, done: false }));
 
 export class Ticker extends Handle {
   get length(): number {

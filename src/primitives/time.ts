@@ -38,6 +38,7 @@ const sleeping = defineOperation<number>(
     return true;
   },
   throwIfCancelled,
+  { name: "sleep" },
 );
 
 export function sleep(ms: number, options?: WaitOptions): Promise<void> {
@@ -76,6 +77,7 @@ const yielding = defineOperation<undefined>(
     return true;
   },
   throwIfCancelled,
+  { name: "gosched" },
 );
 
 export function gosched(): Promise<void> {

@@ -6,7 +6,7 @@ import { AsyncResource } from "node:async_hooks";
 import { setImmediate } from "node:timers";
 import { enterTry, leaveTry } from "../../execution/cancellation.ts";
 import { ownContinuations } from "../../execution/owner.ts";
-import { unsettled } from "../../execution/promises.ts";
+import { type Awaited, unsettled } from "../../execution/promises.ts";
 import { running } from "../../execution/running.ts";
 import { TaskPromise } from "../../execution/task-promise.ts";
 import { procsSetting } from "../../host/procs.ts";
@@ -15,6 +15,7 @@ import type { SourceUnit } from "../../linker/source-unit.ts";
 import { onMain, words } from "../../memory/arena.ts";
 import { G, Outcome } from "../../memory/layout.ts";
 import { now, SLICE_MS } from "../../scheduler/clock.ts";
+import { addListener, removeListener } from "../../scheduler/listeners.ts";
 import type { ParallelOptions } from "../../types.ts";
 import { type AnyFunction, Tag } from "../../values/code.ts";
 import { ensureStarted, launch, prepare } from "../go.ts";
@@ -35,7 +36,7 @@ export interface Results {
   failure?: { error: unknown };
 }
 
-export class Run implements Sink {
+export class Run implements Sink, Awaited {
   /** Set once the caller's signal, timeout or cancellation has ended it. */
   abort: { reason: unknown } | undefined;
   readonly pump: () => void;
@@ -78,10 +79,21 @@ export class Run implements Sink {
     this.job = newJob(fn);
     this.linked = onMain ? holdLinks() : [];
     this.code = Tag.codeOf(fn)?.register() ?? 0;
-    this.stopWatching = watchCaller(options, "parallel() call", (reason) => {
-      this.abort ??= { reason };
-      this.cancel(reason);
-    });
+    this.stopWatching = watchCaller(options, "parallel() call", (reason) => this.abortWith(reason));
+  }
+
+  private abortWith(reason: unknown): void {
+    this.abort ??= { reason };
+    this.cancel(reason);
+  }
+
+  rejectIfAwaited(error: unknown): void {
+    this.abortWith(error);
+  }
+
+  /** Ends the consumer's wait. */
+  wake(): void {
+    this.onChange?.();
   }
 
   /** How many more items may be pulled. */
@@ -104,7 +116,7 @@ export class Run implements Sink {
         feed.pull(Math.min(this.size, this.room()));
       }
     }
-    this.onChange?.();
+    this.wake();
   }
 
   start(batch: Batch): void {
@@ -161,19 +173,23 @@ export class Run implements Sink {
     this.feed.halt();
     for (const task of this.tasks) task.cancel(reason);
     for (const batch of this.unfinished.splice(0)) batch.free();
-    this.onChange?.();
+    this.wake();
   }
 
   /** A cancelled goroutine is not let out of this wait: it ends through `abort`, after the children's cleanup. */
   private async change(): Promise<void> {
     const owner = enterTry();
     const awaited = this.tasks.size > 0 ? 1 : 0;
+    const listener = addListener(this);
     unsettled.awaited += awaited;
     await new Promise<void>((resolve) => {
-      this.onChange = resolve;
+      this.onChange = (): void => {
+        this.onChange = undefined;
+        unsettled.awaited -= awaited;
+        removeListener(listener);
+        resolve();
+      };
     });
-    this.onChange = undefined;
-    unsettled.awaited -= awaited;
     leaveTry(owner);
   }
 

@@ -54,6 +54,7 @@ const waiting: Operation<Cond> = defineOperation<Cond>(
     return parkAndUnlock(g, cond, mutex);
   },
   relockAnd(() => {}),
+  { name: "sync.Cond.wait" },
 );
 
 repairIfInterrupted(waiting, defineOperation<Cond>(false, never, relockAnd(throwIfCancelled)));
@@ -71,6 +72,7 @@ const waitingNatively = defineOperation<NativeWait>(
     return parkAndUnlock(g, state.cond, state.mutex);
   },
   () => {},
+  { name: "sync.Cond.wait" },
 );
 
 function* waitNatively(state: NativeWait): Routine<void> {

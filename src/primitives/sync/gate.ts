@@ -21,12 +21,13 @@ export class Gate {
   readonly operation: Operation<Request>;
   private readonly pass: Pass;
 
-  constructor(pass: Pass) {
+  constructor(name: string, pass: Pass) {
     this.pass = pass;
     this.operation = defineOperation<Request>(
       false,
       (g, { handle, amount }) => parkUnless(g, handle.address + Channel.Receivers, pass, amount),
       () => {},
+      { name },
     );
   }
 

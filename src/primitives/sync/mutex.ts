@@ -36,6 +36,7 @@ export function defineLocking(onLocked: () => void): Operation<Mutex> {
       wasWoken = true;
       return waitAgain(g, operation, mutex);
     },
+    { name: "sync.Mutex.lock" },
   );
   return operation;
 }

@@ -14,7 +14,7 @@ import { defineSync, SyncHandle } from "./sync-handle.ts";
 /** Set by the first caller, atomically. */
 const HAS_BEGUN = Channel.Buffer;
 
-const finishing = new Gate(isClosed);
+const finishing = new Gate("sync.Once.do", isClosed);
 
 function isFirst({ address }: Once, fn: AnyFunction): boolean {
   checkFunction("once.do()", fn);

@@ -23,7 +23,7 @@ function isOpenToReaders(record: number): boolean {
   return words[record + HOLDERS] !== WRITER && words[record + Channel.Senders] === 0;
 }
 
-const reading = new Gate((record) => {
+const reading = new Gate("sync.RWMutex.readLock", (record) => {
   if (!isOpenToReaders(record)) return false;
   words[record + HOLDERS]++;
   return true;

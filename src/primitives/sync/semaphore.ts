@@ -24,6 +24,7 @@ function takePermits(record: number, amount: number): boolean {
 }
 
 export const acquiring: Gate = new Gate(
+  "sync.Semaphore.acquire",
   (record, amount) => words[record + Channel.Receivers] === 0 && takePermits(record, amount),
 );
 

@@ -12,7 +12,7 @@ import { defineSync, misuse, SyncHandle } from "./sync-handle.ts";
 /** f64, guarded by the record's lock. */
 const COUNTER = Channel.Buffer;
 
-const draining = new Gate((record) => floats[(record + COUNTER) >> 1] === 0);
+const draining = new Gate("sync.WaitGroup.wait", (record) => floats[(record + COUNTER) >> 1] === 0);
 
 export class WaitGroup extends SyncHandle {
   add(change = 1): void {
