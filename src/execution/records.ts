@@ -11,12 +11,12 @@ import { freePayload } from "../values/wire.ts";
 export function newRecord(kind: Kind): number {
   const g = allocateIn(Pool.Goroutines);
   words[g + G.Link] = 0;
-  words[g + G.Kind] = kind;
+  words[g + G.Parts] = kind;
   words[g + G.Home] = NO_THREAD;
   words[g + G.Frames] = 0;
   words[g + G.Cancel] = 0;
   words[g + G.ReportTo] = 0;
-  words[g + G.Halves] = 0;
+  words[g + G.Since] = 0;
   return g;
 }
 

@@ -1,9 +1,9 @@
 /** Learning which functions make residents: goroutines that wait or compute for long while pinned. */
-import { halves, thisThread, words } from "../memory/arena.ts";
-import { G, GHalf, UNIT_FALSE_ALARMS } from "../memory/layout.ts";
+import { bytes, thisThread, words } from "../memory/arena.ts";
+import { G, GByte, UNIT_FALSE_ALARMS } from "../memory/layout.ts";
 import { countResident, place, unplace } from "../scheduler/placement.ts";
 
-/** In `GHalf.Placed`, after placement's own 1: it has proved to be a resident. */
+/** In `GByte.Placed`, after placement's own 1: it has proved to be a resident. */
 const RESIDENT = 2;
 /** A worker often waits for its first job while still mobile, so one run that leaves it mobile proves nothing. */
 const FALSE_ALARMS = 16;
@@ -18,22 +18,22 @@ function falseAlarmsOf(g: number): number {
  * @returns False if it was sent to a less crowded thread.
  */
 export function staysHere(g: number): boolean {
-  return words[falseAlarmsOf(g)] >= FALSE_ALARMS || halves[2 * g + GHalf.Placed] !== 0 || place(g);
+  return words[falseAlarmsOf(g)] >= FALSE_ALARMS || bytes[4 * g + GByte.Placed] !== 0 || place(g);
 }
 
 export function noteResident(g: number): void {
-  if (halves[2 * g + GHalf.Placed] === RESIDENT) return;
-  if (halves[2 * g + GHalf.Placed] === 0) countResident(thisThread, g, 1);
-  halves[2 * g + GHalf.Placed] = RESIDENT;
+  if (bytes[4 * g + GByte.Placed] === RESIDENT) return;
+  if (bytes[4 * g + GByte.Placed] === 0) countResident(thisThread, g, 1);
+  bytes[4 * g + GByte.Placed] = RESIDENT;
   words[falseAlarmsOf(g)] = 0;
 }
 
 /** It has ended or become mobile, so it no longer crowds this thread. */
 export function noteDeparture(g: number): void {
-  if (halves[2 * g + GHalf.Placed] !== 0) depart(g);
+  if (bytes[4 * g + GByte.Placed] !== 0) depart(g);
 }
 
 function depart(g: number): void {
-  if (halves[2 * g + GHalf.Placed] !== RESIDENT) words[falseAlarmsOf(g)]++;
+  if (bytes[4 * g + GByte.Placed] !== RESIDENT) words[falseAlarmsOf(g)]++;
   unplace(g);
 }

@@ -2,23 +2,26 @@
  * Runs one goroutine until it waits, is preempted or ends. Frames resume one at a time, innermost first, so waking
  * costs the same however deep the stack is.
  */
-
 import type { AsyncResource } from "node:async_hooks";
 import { FrameField } from "../abi.ts";
 import { Contact, contact } from "../linker/contact.ts";
 import { catchUpWithMain, type Frame, type Resumer, type Unit } from "../linker/unit.ts";
-import { halves, NO_THREAD, thisThread, words } from "../memory/arena.ts";
+import { bytes, halves, NO_THREAD, thisThread, words } from "../memory/arena.ts";
 import { exchange } from "../memory/atomics.ts";
-import { self } from "../memory/counters.ts";
-import { G, GHalf, Kind, MASK_SHIFT, Outcome, Thread } from "../memory/layout.ts";
+import { count, self } from "../memory/counters.ts";
+import { G, GByte, GHalf, Kind, MASK_SHIFT, Outcome, Thread } from "../memory/layout.ts";
 import { coarseNow, coarseSince, now } from "../scheduler/clock.ts";
 import { endDetour, followHabit, hasHabit, weakenHabit } from "../scheduler/detours.ts";
+import { Event, isTracing, record } from "../scheduler/events.ts";
 import { Flag, forceFlag } from "../scheduler/flag.ts";
 import { ensureProcessor, yieldInPlace } from "../scheduler/hold.ts";
 import { listenerAt } from "../scheduler/listeners.ts";
 import { answerFlag, disown, processor } from "../scheduler/processor.ts";
 import { ready, readyPinned, requeue } from "../scheduler/ready.ts";
 import { endSlice, lastExpired } from "../scheduler/search.ts";
+import { howStuck, Stuck } from "../scheduler/stalls.ts";
+import { countDuration, noteReady, noteWaiting, timeInState } from "../scheduler/states.ts";
+import { Handle } from "../values/handles.ts";
 import { ownsSomething, peekSlot } from "../values/slots.ts";
 import { awaitValue, isThenable, resumption, unwinding } from "./await.ts";
 import { interrupt, keepLoopsStopping, noticeCancellation, throwIfCancelled } from "./cancellation.ts";
@@ -45,7 +48,9 @@ import { joining } from "./task.ts";
 /** A goroutine that ran for less than this only inherited the end of somebody else's slice. */
 const HOG_MS = 3;
 
-let dispatchedAt = 0;
+function timeRunning(): number {
+  return coarseSince(words[self + Thread.DispatchedAt]);
+}
 
 const preemption = defineOperation<unknown>(
   false,
@@ -54,7 +59,7 @@ const preemption = defineOperation<unknown>(
       requeue(g, false);
       return true;
     }
-    const isHog = g === lastExpired || coarseSince(dispatchedAt) >= HOG_MS;
+    const isHog = g === lastExpired || timeRunning() >= HOG_MS;
     endSlice();
     if (isHog) requeue(g, true);
     else ready(g, false);
@@ -66,7 +71,7 @@ const preemption = defineOperation<unknown>(
 
 export function run(g: number): void {
   const pinned = words[g + G.Home] === NO_THREAD ? undefined : (listenerAt(words[g + G.Listener]) as Pinned);
-  const kind: Kind = words[g + G.Kind];
+  const kind: Kind = bytes[4 * g + GByte.Kind];
   if (kind === Kind.Started) {
     if (pinned !== undefined || staysHere(g)) dispatch(g, pinned);
   } else if (kind !== Kind.Fresh) {
@@ -92,9 +97,7 @@ function runDetour(g: number, kind: Kind): void {
 }
 
 function dispatch(g: number, pinned: Pinned | undefined): void {
-  words[self + Thread.Progress]++;
-  words[self + Thread.Current] = g;
-  dispatchedAt = coarseNow();
+  beginDispatch(g);
   catchUpWithMain();
   running.g = g;
   running.pinned = pinned;
@@ -108,10 +111,28 @@ function dispatch(g: number, pinned: Pinned | undefined): void {
   running.masks = 0;
   words[self + Thread.Current] = 0;
   words[self + Thread.Starting] = 0;
+  if (timeRunning() !== 0) countDuration(Thread.RunningTimes, timeRunning());
+}
+
+function beginDispatch(g: number): void {
+  words[self + Thread.Progress]++;
+  words[self + Thread.Current] = g;
+  words[self + Thread.DispatchedAt] = coarseNow();
+  count(Thread.Dispatches, 1);
+  if (timeInState(g) !== 0 || isTracing()) recordDispatch(g);
+}
+
+function recordDispatch(g: number): void {
+  countDuration(Thread.RunnableTimes, timeInState(g));
+  if (isTracing()) record(Event.Run, g, words[g + G.Code], halves[2 * g + GHalf.Site], processor);
+}
+
+function recordStop(g: number, { id }: Operation, subject: unknown): void {
+  record(Event.Stop, g, id, subject instanceof Handle ? subject.address : 0, words[g + G.Home]);
 }
 
 function firstContext(g: number): AsyncResource | undefined {
-  return words[g + G.Kind] !== Kind.Started && hasContext(g) ? emptyContext() : undefined;
+  return bytes[4 * g + GByte.Kind] !== Kind.Started && hasContext(g) ? emptyContext() : undefined;
 }
 
 /** A context is an object of this thread, so a goroutine that starts in one stays here. */
@@ -134,7 +155,7 @@ function caught(error: unknown): unknown {
 }
 
 function start(g: number): unknown {
-  words[g + G.Kind] = Kind.Started;
+  bytes[4 * g + GByte.Kind] = Kind.Started;
   words[self + Thread.Starting] = words[g + G.Code] + 1;
   threw = false;
   try {
@@ -194,7 +215,7 @@ function drive(g: number, pinned: Pinned | undefined): void {
   /** The frame that ran last, if the block still holds it just above those. */
   let resumed: Frame | undefined;
   let value: unknown;
-  if (words[g + G.Kind] !== Kind.Started) {
+  if (bytes[4 * g + GByte.Kind] !== Kind.Started) {
     value = start(g);
   } else {
     frame = pinned === undefined ? restore(g) : pinned.frames;
@@ -278,11 +299,16 @@ function commit(g: number, operation: Operation, subject: unknown): boolean {
   const pinned = running.pinned;
   words[g + G.Operation] = operation.id | (running.masks << MASK_SHIFT);
   halves[2 * g + GHalf.LastThread] = thisThread;
+  noteWaiting(g);
+  if (isTracing()) recordStop(g, operation, subject);
   if (operation.commit(g, subject)) {
     if (pinned?.cancellation !== undefined) interrupt(pinned);
     return true;
   }
-  if (contact.level === Contact.None) return false;
+  if (contact.level === Contact.None) {
+    if (isTracing()) recordDispatch(g);
+    return false;
+  }
   // Its `await` is where callbacks that it has set up get their turn. It keeps its slice.
   readyPinned(g, true);
   return true;
@@ -321,11 +347,16 @@ function pin(g: number, frames: Frame | undefined, operation: Operation, subject
   if (operation !== (joining as Operation)) noteResident(g);
 }
 
+/** Elapsed time alone would not do, since any thread can lose its core for a while. */
+function wasOpaque(): boolean {
+  return contact.level === Contact.None ? howStuck(thisThread) !== Stuck.No : timeRunning() >= HOG_MS;
+}
+
 /** Whether its task should reject with the reason, rather than give what the goroutine ended with. */
 function endsCancelled(value: unknown): boolean {
   const cancellation = running.pinned?.cancellation;
   // Code with no safepoints is cancelled when it returns. A brief run may hold a message, which must not be lost.
-  if (cancellation === undefined) return !threw && coarseSince(dispatchedAt) >= HOG_MS;
+  if (cancellation === undefined) return !threw && wasOpaque();
   return threw
     ? value === cancellation.reason || (value as Error | undefined)?.name === "AbortError"
     : cancellation.wasThrown;
@@ -344,6 +375,8 @@ function finish(g: number, value: unknown): void {
   noteDeparture(g);
   freeSlots(g);
   words[g + G.Code] = 0;
+  words[g + G.Since] = 0;
+  if (isTracing()) record(Event.End, g);
   words[self + Thread.Finished]++;
   // A parent that is cancelled stops waiting, so it has to be claimed.
   const recipient = words[g + G.ReportTo] < 0 ? exchange(g + G.ReportTo, 0) : words[g + G.ReportTo];
@@ -362,6 +395,9 @@ function finish(g: number, value: unknown): void {
 }
 
 resumption.runNow = (g: number): void => {
+  noteReady(g);
+  // A chain of microtasks holds the thread, so the end of its slice must pass the P on.
+  if (words[self + Thread.Flag] !== 0 && answerFlag()) yieldInPlace();
   ensureProcessor();
   run(g);
 };

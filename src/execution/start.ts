@@ -5,6 +5,8 @@ import { holderOf } from "../linker/packages.ts";
 import { Unit } from "../linker/unit.ts";
 import { halves, words } from "../memory/arena.ts";
 import { G, GHalf, Kind } from "../memory/layout.ts";
+import { Event, isTracing, record } from "../scheduler/events.ts";
+import { noteWaiting } from "../scheduler/states.ts";
 import { type AnyFunction, type Code, Tag } from "../values/code.ts";
 import { clearSlot, hasNoIdentity, SLOT_SIZE, takeSlot, writeSlot } from "../values/slots.ts";
 import { SnapshotBox } from "../values/snapshots.ts";
@@ -151,6 +153,8 @@ export function newGoroutine(fn: AnyFunction, args: unknown[]): number {
     freeRecord(g);
     throw error;
   }
+  noteWaiting(g);
+  if (isTracing()) record(Event.Spawn, g, words[g + G.Code], halves[2 * g + GHalf.Site]);
   return g;
 }
 

@@ -9,10 +9,10 @@ import { run } from "../execution/run.ts";
 import { renewUnwinding, running } from "../execution/running.ts";
 import { installSupport } from "../execution/support.ts";
 import { reportUndecided } from "../execution/task.ts";
-import { isInline, type ThreadData, threadData, words } from "../memory/arena.ts";
+import { bytes, isInline, type ThreadData, threadData, words } from "../memory/arena.ts";
 import { load, waitAsync } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
-import { G, Kind, Thread } from "../memory/layout.ts";
+import { G, GByte, Kind, Thread } from "../memory/layout.ts";
 import { coarseNow } from "../scheduler/clock.ts";
 import { findWork, finishBooting, goToSleep, markDrained, TRY_AGAIN, wakeUp } from "../scheduler/idle.ts";
 import { shouldLinger } from "../scheduler/lingering.ts";
@@ -22,6 +22,7 @@ import { isSleeping, ThreadState } from "../scheduler/threads.ts";
 import { collectIfAsked } from "./collection.ts";
 import { shareExitWithMain } from "./exit.ts";
 import { keepAlive } from "./keep-alive.ts";
+import { refuseMainOnlyParts } from "./main-only.ts";
 import { writeDirectly } from "./output.ts";
 import { waitsForModules } from "./preload.ts";
 import { rehearseSlots } from "./rehearsal.ts";
@@ -49,7 +50,7 @@ function runGoroutines(): boolean {
   const turnedAt = coarseNow();
   for (let g = findWork(); g !== 0; g = findWork()) {
     if (g === TRY_AGAIN) return true;
-    if (words[g + G.Kind] === Kind.Ticket) redeemTicket(g);
+    if (bytes[4 * g + GByte.Kind] === Kind.Ticket) redeemTicket(g);
     else if (!waitsForModules(g)) run(g);
     if (running.loopMustTurn || coarseNow() !== turnedAt) return true;
   }
@@ -96,6 +97,7 @@ function adoptWorker(): void {
   process.on("uncaughtException", (error) => forward(Notice.UncaughtException, error));
   process.on("unhandledRejection", (error) => forward(Notice.UnhandledRejection, error));
   shareExitWithMain((request) => forward(Notice.Exit, request));
+  refuseMainOnlyParts();
 }
 
 /** A listener for stray errors would change what happens to the program's own, so cancellations are taken out here. */

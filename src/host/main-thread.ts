@@ -8,15 +8,16 @@ import { self } from "../memory/counters.ts";
 import { G, Root, Thread } from "../memory/layout.ts";
 import { now } from "../scheduler/clock.ts";
 import { NOTICE_LISTENER, setListener } from "../scheduler/listeners.ts";
-import { requestMachine } from "../scheduler/machines.ts";
+import { isSingleThreaded, requestMachine } from "../scheduler/machines.ts";
 import { deliverMail } from "../scheduler/ready.ts";
 import { resize } from "../scheduler/resize.ts";
-import { openQueue } from "../scheduler/shared-queues.ts";
+import { openQueue, SHARED_QUEUES } from "../scheduler/shared-queues.ts";
 import { hasMail, hooks, ThreadState } from "../scheduler/threads.ts";
 import { idleProcessors } from "../scheduler/wakeup.ts";
 import { takeSlot } from "../values/slots.ts";
 import { collectIfAsked } from "./collection.ts";
 import { type ExitRequest, guardExit, obeyExitRequest } from "./exit.ts";
+import { honourMocks, startInlineMachine } from "./inline.ts";
 import { keepAlive } from "./keep-alive.ts";
 import { orderMainOutput } from "./output.ts";
 import { cores, procsSetting, threadLimit } from "./procs.ts";
@@ -105,20 +106,25 @@ export function watchForDeadlock(): void {
 export function startRuntime(): void {
   const procs = procsSetting();
   words[Root.MaxMachines] = threadLimit(procs);
-  for (const queue of [Root.GlobalQueue, Root.ExpiredQueue, Root.BlockingQueue, Root.SlowQueue] as const)
-    openQueue(queue);
+  for (const queue of SHARED_QUEUES) openQueue(queue);
   resize(procs);
+  store(Root.MonitorResting, 1);
   setListener(NOTICE_LISTENER, { wake: onNotice });
   hooks.workFromMain = (): void => {
     keepAlive(true);
+    if (isSingleThreaded()) startInlineMachine();
     // Spares come in bursts, which are the monitor's to start.
-    if (words[Root.Machines] <= words[Root.Procs]) startRequestedMachines();
+    else if (words[Root.Machines] <= words[Root.Procs]) startRequestedMachines();
   };
   // The first result waits for this M, so it starts ahead of the monitor.
   requestMachine(1);
   hooks.workFromMain();
   startThread(MONITOR_THREAD);
-  orderMainOutput();
-  guardExit();
+  if (isSingleThreaded()) {
+    honourMocks();
+  } else {
+    orderMainOutput();
+    guardExit();
+  }
   sleep();
 }

@@ -16,7 +16,7 @@ import { startRequestedMachines } from "./workers.ts";
 
 const TICK_MS = 1;
 /** Resting at once would cost each burst of work a wake-up of this thread too. */
-const LINGER_MS = 20;
+const LINGER_MS = 4;
 /** Its own event loop, which reports dead Ms, turns at least this often. */
 const REST_MS = 1000;
 

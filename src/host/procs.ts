@@ -5,13 +5,14 @@ import { badArgument } from "../arguments.ts";
 import { GoError } from "../errors.ts";
 import { onMain, words } from "../memory/arena.ts";
 import { MAX_PROCS, MAX_THREADS, Root } from "../memory/layout.ts";
+import { isSingleThreaded } from "../scheduler/machines.ts";
 import { resize } from "../scheduler/resize.ts";
 import { hooks } from "../scheduler/threads.ts";
 import { defaultProcs } from "./cpu-limit.ts";
 import { preload } from "./preload.ts";
 
 export interface Settings {
-  /** How many goroutines run at once. */
+  /** How many goroutines run at once. With 0 they all run on the main thread, for debuggers and mocks. */
   maxProcs?: number;
   /** How many threads may run goroutines, blocked ones included. */
   maxThreads?: number;
@@ -38,17 +39,20 @@ function checked(name: string, value: number, least: number, most: number, given
   throw badArgument(`${name} must be a whole number from ${least} to ${most}`, given);
 }
 
+function requestedProcs(): number {
+  const variable = process.env.GOMAXPROCS?.trim();
+  if (settings.maxProcs !== undefined) return settings.maxProcs;
+  return variable ? checked("GOMAXPROCS", Number(variable), 0, MAX_PROCS, variable) : Math.min(cores(), MAX_PROCS);
+}
+
+/** A program that starts one worker per P must not start none, so 0 counts as 1. */
 export function procsSetting(): number {
-  if (words[Root.Procs] !== 0) return words[Root.Procs];
-  const variable = process.env.GOMAXPROCS;
-  return (
-    settings.maxProcs ??
-    (variable ? checked("GOMAXPROCS", Number(variable), 1, MAX_PROCS, variable) : Math.min(cores(), MAX_PROCS))
-  );
+  return words[Root.Procs] || requestedProcs() || 1;
 }
 
 /** There is always room for one spare, or a blocking call could never start. */
 export function threadLimit(procs: number): number {
+  if (requestedProcs() === 0) return 1;
   const memory = Math.min(process.constrainedMemory() || totalmem(), totalmem());
   return Math.max(settings.maxThreads ?? Math.min(Math.floor(memory / BYTES_PER_THREAD), MAX_THREADS), procs + 1);
 }
@@ -58,9 +62,10 @@ export function maxProcs(procs?: number): number {
   checked("maxProcs(n)", procs, 1, MAX_PROCS);
   if (words[Root.Procs] === 0) {
     const previous = procsSetting();
-    settings.maxProcs = procs;
+    if (requestedProcs() !== 0) settings.maxProcs = procs;
     return previous;
   }
+  if (isSingleThreaded()) return 1;
   words[Root.MaxMachines] = Math.max(words[Root.MaxMachines], procs + 1);
   const previous = resize(procs);
   if (onMain) hooks.workFromMain();
@@ -78,7 +83,7 @@ export function configure(options: Settings): void {
   const { maxProcs: procs, maxThreads, resourceLimits, preload: modules, ...unknown } = options;
   if (Object.keys(unknown).length > 0)
     throw badArgument("configure() knows maxProcs, maxThreads, preload and resourceLimits", unknown);
-  if (procs !== undefined) checked("maxProcs", procs, 1, MAX_PROCS);
+  if (procs !== undefined) checked("maxProcs", procs, 0, MAX_PROCS);
   if (maxThreads !== undefined)
     settings.maxThreads = checked("maxThreads", maxThreads, (procs ?? procsSetting()) + 1, MAX_THREADS);
   settings.maxProcs = procs ?? settings.maxProcs;

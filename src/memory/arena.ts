@@ -49,7 +49,4 @@ export const arena: SharedArrayBuffer = threadData?.goschedArena ?? reserve(MAX_
 export const words: Int32Array = new Int32Array(arena);
 export const floats: Float64Array = new Float64Array(arena);
 export const halves: Uint16Array = new Uint16Array(arena);
-
-export function bytesAt(address: number, length: number): Buffer {
-  return Buffer.from(arena, address * 4, length);
-}
+export const bytes: Uint8Array = new Uint8Array(arena);

@@ -7,6 +7,7 @@ export const MAX_PROCS = 256;
 export const MAX_THREADS = 1024;
 export const MAX_UNITS = 2 ** 20;
 export const MAX_SITES = 2 ** 16;
+export const HISTOGRAM_BUCKETS = 16;
 export const RING_SIZE = 256;
 
 /** Process-wide words, at fixed addresses. */
@@ -28,8 +29,6 @@ export const enum Root {
   MachinesBooting = 115,
   /** One past the highest thread number ever used. Anyone, atomically. */
   MachinesEnd = 116,
-  /** Set while the monitor has stopped ticking because every P is idle. The monitor. */
-  MonitorResting = 117,
   /** Ms that are waiting in the kernel, and so cost no CPU. The monitor. */
   MachinesBlocked = 118,
   /** Main, before any thread starts. */
@@ -40,6 +39,11 @@ export const enum Root {
   /** How many may compute beyond Procs, and whether Ms with pinned goroutines must take detours too. The monitor. */
   ExtraSlowDetours = 122,
   DetoursAnywhere = 123,
+  /** Express goroutines, queued or on their detour, and the coarse time when the last slow one came. Anyone. */
+  ExpressDetours = 125,
+  SlowArrivedAt = 126,
+  /** Set when a goroutine that waits for a detour is cancelled, and cleared by the monitor. */
+  DetourCancelled = 127,
   /** Set by main during a shutdown. */
   Closing = 124,
   /** Read on every dispatch, so the rest of this line changes rarely. Guarded by ResizeLock. */
@@ -48,12 +52,17 @@ export const enum Root {
   MostProcs = 133,
   /** Coarse milliseconds. The monitor. */
   Clock = 129,
+  /** Set until the monitor has booted, and while it has stopped ticking because every P is idle. The monitor. */
+  MonitorResting = 136,
   /** Set by the monitor, cleared by the M that fires the timers. */
   TimersDue = 130,
   /** Advanced by main when it republishes module-level data. */
   LinkEpoch = 131,
   /** Advanced by whoever finds that shared memory has grown enough to be worth a collection. */
   CollectionEpoch = 132,
+  /** 0, or while a trace is on, how many events a thread keeps. Threads past the next one keep fewer. Main. */
+  TraceEvents = 134,
+  LastTracedInFull = 135,
   /** Guards the other Timer fields. */
   TimerLock = 144,
   TimerHeap = 145,
@@ -63,8 +72,6 @@ export const enum Root {
   LinkLock = 160,
   /** KiB of shared memory taken since the last forced collection. Anyone, atomically. */
   Pressure = 162,
-  /** Set once by the monitor, when it listens for shared buffers. */
-  KeeperReady = 163,
   /** A word that never changes, to nap on. */
   Still = 164,
   ResizeLock = 165,
@@ -122,6 +129,8 @@ export const enum P {
   ExpiredAt = 38,
   /** Milliseconds that fresh work has had beyond expired work, up to one slice. The owner. */
   Debt = 39,
+  /** f64 milliseconds for which it has run goroutines. The monitor. */
+  BusyMs = 48,
   /** The owner, while it has claimed Control. */
   Ring = 256,
   Size = 512,
@@ -144,6 +153,10 @@ export const enum Thread {
   SleptAt = 21,
   /** How many `lockThread` calls it is in. The thread, atomically. */
   Locks = 22,
+  /** How it was last found Stuck, at which Progress, and since which coarse time. The monitor. */
+  Stuck = 23,
+  StuckAt = 24,
+  StuckSince = 25,
   /** The rest, up to Residents, is written by the thread alone. Its id in the kernel, or 0. */
   KernelId = 96,
   /** Advances at each dispatch, answered flag and turn of its event loop. */
@@ -178,9 +191,21 @@ export const enum Thread {
   /** Two G-shaped records with which the thread queues for a P. */
   FreshTicket = 112,
   ExpiredTicket = 128,
+  /** A TraceState, which guards its ring of events, the ring's capacity, and how many were written, f64. */
+  TraceState = 103,
+  TraceRing = 104,
+  TraceCapacity = 105,
+  TraceCount = 106,
+  /** f64. */
+  Dispatches = 108,
+  /** The coarse time at which it began to run Current. */
+  DispatchedAt = 110,
   /** The allocator's cache. It outlives the thread, for the next one with this number. */
   FreeBlocks = 144,
-  Size = 256,
+  /** Histograms of f64s: HISTOGRAM_BUCKETS counts, and then the sum in milliseconds. */
+  RunnableTimes = 256,
+  RunningTimes = 296,
+  Size = 336,
 }
 export const RESIDENT_BUCKETS = 32;
 
@@ -191,7 +216,8 @@ export const RESIDENT_BUCKETS = 32;
 export const enum G {
   /** The next record in a list. While it is parked: minus its wait node, or the complement of the child it awaits. */
   Link = 0,
-  Kind = 1,
+  /** This and word 9 are in parts: see GHalf and GByte. */
+  Parts = 1,
   /** The only thread that can resume it, or 0 if any can. */
   Home = 2,
   /** Its entry in that thread's listener table. */
@@ -203,7 +229,6 @@ export const enum G {
   Operation = 7,
   /** Wakers of a select race to set this. Until it starts, its context. For a ticket: whether it is queued. */
   Claim = 8,
-  LastThread = 9,
   /** The select case that won. Until it starts, the shape of its arguments. */
   Case = 10,
   /** 0, or once it is cancelled, a payload with the reason or DEFAULT_REASON. Whoever holds its task, atomically. */
@@ -214,8 +239,8 @@ export const enum G {
   Code = 13,
   /** Its block of spilled frames, or of more than three arguments. */
   Frames = 14,
-  /** This and word 9 hold two halves each: see GHalf. */
-  Halves = 15,
+  /** The coarse time of its last change of state, and that State. */
+  Since = 15,
   Size = 16,
 }
 
@@ -225,9 +250,14 @@ export const enum GHalf {
   LastThread = 18,
   /** Where it was started. */
   Site = 19,
+  ReportThread = 3,
+}
+
+/** Indexes into `bytes`, from four times the record's address. */
+export const enum GByte {
+  Kind = 4,
   /** Whether an M has already chosen its thread and counted it there. */
-  Placed = 30,
-  ReportThread = 31,
+  Placed = 5,
 }
 
 export const MASK_SHIFT = 8;
@@ -237,6 +267,8 @@ export const enum Kind {
   Fresh,
   /** Not started either, but on a detour: its function is known to compute with no safepoints, or to block. */
   Slow,
+  /** A slow one that has come by itself, and so goes ahead of any backlog. */
+  Express,
   Blocker,
   /** From `go.blocking`. */
   Blocking,

@@ -1,4 +1,5 @@
 import { words } from "../memory/arena.ts";
+import { compareAndSet, load } from "../memory/atomics.ts";
 import { Root } from "../memory/layout.ts";
 
 export const SLICE_MS = 10;
@@ -12,6 +13,12 @@ export function now(): number {
 /** Whole milliseconds as the monitor last saw them: a plain read. Wraps, so compare with `coarseSince`. */
 export function coarseNow(): number {
   return words[Root.Clock];
+}
+
+/** For while the monitor rests or boots. A late writer must not put the clock back. */
+export function refreshClock(): void {
+  const [seen, time] = [load(Root.Clock), now() | 0];
+  if (seen === 0 || ((time - seen) | 0) > 0) compareAndSet(Root.Clock, seen, time);
 }
 
 export function coarseSince(then: number): number {

@@ -2,14 +2,17 @@
  * Goroutines that will get their thread stuck start on a spare one: with no pinned goroutines, and holding no P.
  * `go.blocking` says so. Otherwise it is learned, per function, from goroutines that got stuck before they first
  * suspended. Those that compute are let in only one per P, so that a backlog of them needs no more threads.
+ * But the next call of such a function may be brief, so as many threads again are kept for calls that come singly.
  */
-import { MONITOR_THREAD, onMain, words } from "../memory/arena.ts";
-import { add, load } from "../memory/atomics.ts";
+import { bytes, MONITOR_THREAD, onMain, words } from "../memory/arena.ts";
+import { add, exchange, load, store } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
-import { G, Kind, Root, Thread, threadRecord, UNIT_HABITS } from "../memory/layout.ts";
+import { G, GByte, Kind, Root, Thread, threadRecord, UNIT_HABITS } from "../memory/layout.ts";
+import { coarseNow, coarseSince } from "./clock.ts";
 import { findSleepingMachine, isSingleThreaded } from "./machines.ts";
 import { ready } from "./ready.ts";
-import { append, lengthOf, takeOne } from "./shared-queues.ts";
+import { append, lengthOf, takeOne, takeWhere } from "./shared-queues.ts";
+import { noteReady } from "./states.ts";
 import { beginActivity, endActivity, hooks, wakeThread } from "./threads.ts";
 import { wakeIdleProcessor } from "./wakeup.ts";
 
@@ -18,6 +21,9 @@ export const enum Habit {
   Computes = 4,
   Blocks = -4,
 }
+
+/** Calls that come closer together than this are a backlog. */
+const BURST_GAP_MS = 3;
 
 function habitOf(g: number): number {
   return words[UNIT_HABITS + words[g + G.Code]];
@@ -36,15 +42,14 @@ export function expectToBlock(code: number): void {
 
 /** For an M that has taken `g` and cannot start it yet. @returns What queues it again. */
 export function putOff(g: number): () => void {
-  const kind: Kind = words[g + G.Kind];
-  if (kind === Kind.Fresh || kind === Kind.Started) return () => ready(g, false);
+  const kind: Kind = bytes[4 * g + GByte.Kind];
+  if (!isDetour(kind)) return () => ready(g, false);
   endDetour(kind);
-  return () => sendOnDetour(g, kind as Kind.Slow);
+  return () => sendOnDetour(g, kind === Kind.Express ? Kind.Slow : kind);
 }
 
-/** For a canceller. */
-export function noteCancelled(g: number): void {
-  if (words[g + G.Kind] !== Kind.Started) wakeThread(MONITOR_THREAD);
+function isDetour(kind: Kind): boolean {
+  return kind > Kind.Fresh && kind < Kind.Started;
 }
 
 export function weakenHabit(code: number): void {
@@ -52,12 +57,13 @@ export function weakenHabit(code: number): void {
 }
 
 /** A waiting goroutine counts as activity, since no M need be awake for it. */
-export function sendOnDetour(g: number, kind: Kind.Slow | Kind.Blocker | Kind.Blocking): void {
+export function sendOnDetour(g: number, kind: Kind): void {
+  noteReady(g);
   if (isSingleThreaded()) {
     append(Root.GlobalQueue, g);
     wakeIdleProcessor();
   } else {
-    words[g + G.Kind] = kind;
+    bytes[4 * g + GByte.Kind] = kind;
     beginActivity();
     append(kind === Kind.Slow ? Root.SlowQueue : Root.BlockingQueue, g);
     if (hasDetourWork() && !wakeSpare()) wakeThread(MONITOR_THREAD);
@@ -66,11 +72,40 @@ export function sendOnDetour(g: number, kind: Kind.Slow | Kind.Blocker | Kind.Bl
 }
 
 export function hasHabit(g: number): boolean {
-  return words[g + G.Kind] === Kind.Fresh && habitOf(g) !== 0;
+  return bytes[4 * g + GByte.Kind] === Kind.Fresh && habitOf(g) !== 0 && words[g + G.Cancel] === 0;
+}
+
+function claimExpress(): boolean {
+  const isAlone = coarseSince(words[Root.SlowArrivedAt]) >>> 0 >= BURST_GAP_MS;
+  words[Root.SlowArrivedAt] = coarseNow();
+  if (!isAlone || load(Root.SlowDetours) + lengthOf(Root.SlowQueue) < slowLimit()) return false;
+  if (add(Root.ExpressDetours, 1) <= words[Root.Procs]) return true;
+  add(Root.ExpressDetours, -1);
+  return false;
 }
 
 export function followHabit(g: number): void {
-  sendOnDetour(g, habitOf(g) > 0 ? Kind.Slow : Kind.Blocker);
+  if (habitOf(g) < 0) sendOnDetour(g, Kind.Blocker);
+  else sendOnDetour(g, claimExpress() ? Kind.Express : Kind.Slow);
+}
+
+/** For a canceller. The goroutine needs no spare thread just to throw. */
+export function noteCancelled(g: number): void {
+  if (!isDetour(bytes[4 * g + GByte.Kind])) return;
+  store(Root.DetourCancelled, 1);
+  wakeThread(MONITOR_THREAD);
+}
+
+export function releaseCancelledDetours(): void {
+  if (words[Root.DetourCancelled] === 0 || exchange(Root.DetourCancelled, 0) === 0) return;
+  const isCancelled = (g: number): boolean => words[g + G.Cancel] !== 0;
+  for (const g of [...takeWhere(Root.BlockingQueue, isCancelled), ...takeWhere(Root.SlowQueue, isCancelled)]) {
+    if (bytes[4 * g + GByte.Kind] === Kind.Express) add(Root.ExpressDetours, -1);
+    bytes[4 * g + GByte.Kind] = Kind.Fresh;
+    append(Root.GlobalQueue, g);
+    wakeIdleProcessor();
+    endActivity();
+  }
 }
 
 function slowLimit(): number {
@@ -120,5 +155,6 @@ export function takeDetour(): number {
 
 export function endDetour(kind: Kind): void {
   if (kind === Kind.Slow) add(Root.SlowDetours, -1);
+  if (kind === Kind.Express) add(Root.ExpressDetours, -1);
   add(Root.Detours, -1);
 }

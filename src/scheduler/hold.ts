@@ -5,6 +5,7 @@ import { count, self } from "../memory/counters.ts";
 import { Root, Thread } from "../memory/layout.ts";
 import { SLICE_MS } from "./clock.ts";
 import { Habit, learnHabit } from "./detours.ts";
+import { Event, isTracing, record } from "./events.ts";
 import { beginExpiredSlice } from "./expiry.ts";
 import { stopSpinning, wakeUp } from "./idle.ts";
 import { findSleepingMachine, machinesEnd, requestMachine } from "./machines.ts";
@@ -23,6 +24,7 @@ import type { SharedQueue } from "./shared-queues.ts";
 import { hasSharedWork } from "./wakeup.ts";
 
 function blockForProcessor(queue: SharedQueue): void {
+  if (isTracing()) record(Event.Hold, 0);
   do {
     evictArrivals(thisThread);
     queueForProcessor(queue);

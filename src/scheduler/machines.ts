@@ -2,6 +2,7 @@
 import { FIRST_MACHINE, MONITOR_THREAD, words } from "../memory/arena.ts";
 import { add, compareAndSet, load, store } from "../memory/atomics.ts";
 import { Root, Thread, threadRecord } from "../memory/layout.ts";
+import { refreshClock } from "./clock.ts";
 import { beginActivity, ThreadState, wakeThread } from "./threads.ts";
 
 export function stateOf(thread: number): ThreadState {
@@ -28,9 +29,12 @@ export function lockedMachines(): number {
 }
 
 /** A blocked thread costs no CPU, so those may grow to the limit. Of the rest, only a few run beyond the Ps. */
+export function roomToCompute(): number {
+  return 2 * words[Root.Procs] + 3 - (load(Root.Machines) - words[Root.MachinesBlocked]);
+}
+
 export function mayGrow(): boolean {
-  const machines = load(Root.Machines);
-  return machines < words[Root.MaxMachines] && machines - words[Root.MachinesBlocked] < 2 * words[Root.Procs] + 3;
+  return load(Root.Machines) < words[Root.MaxMachines] && roomToCompute() > 0;
 }
 
 /** It counts as active from now on. @returns False if that number is in use. */
@@ -47,9 +51,12 @@ export function requestMachineAt(thread: number): boolean {
   return true;
 }
 
+export function requestMachine(among?: number): void {
+  if (mayGrow()) addMachine(among);
+}
+
 /** Asks for one more M, at the lowest free number below `FIRST_MACHINE + among`. */
-export function requestMachine(among: number = words[Root.MaxMachines]): void {
-  if (!mayGrow()) return;
+export function addMachine(among: number = words[Root.MaxMachines]): void {
   for (let thread = FIRST_MACHINE; thread < FIRST_MACHINE + among; thread++) {
     if (stateOf(thread) === ThreadState.Vacant && requestMachineAt(thread)) return;
   }
@@ -88,5 +95,7 @@ export function findSleepingMachine(withoutPinned = false): number {
 }
 
 export function wakeRestingMonitor(): void {
-  if (load(Root.MonitorResting) !== 0) wakeThread(MONITOR_THREAD);
+  if (load(Root.MonitorResting) === 0) return;
+  refreshClock();
+  wakeThread(MONITOR_THREAD);
 }

@@ -2,13 +2,16 @@
 import { FIRST_MACHINE, NO_THREAD, words } from "../memory/arena.ts";
 import { add, compareAndSet, load, store } from "../memory/atomics.ts";
 import { count } from "../memory/counters.ts";
-import { Kind, MAX_PROCS, P, processorAt, Root, Thread, threadRecord } from "../memory/layout.ts";
-import { SLICE_MS } from "./clock.ts";
-import { hasDetourWork, wakeSpare } from "./detours.ts";
+import { MAX_PROCS, P, processorAt, Root, Thread, threadRecord } from "../memory/layout.ts";
+import { refreshClock, SLICE_MS } from "./clock.ts";
+import { releaseCancelledDetours } from "./detours.ts";
+import { Event, isTracing, record } from "./events.ts";
 import { yieldsToFreshWork } from "./expiry.ts";
 import { expiryFlag, Flag, forceFlag, raiseFlag } from "./flag.ts";
+import { growIfNeeded } from "./growth.ts";
 import { dismissLingerers } from "./lingering.ts";
-import { findSleepingMachine, machinesEnd, mayGrow, requestMachine, stateOf } from "./machines.ts";
+import { sampleLoad } from "./load.ts";
+import { findSleepingMachine, machinesEnd, stateOf } from "./machines.ts";
 import { IN_TRANSIT, idleProcessor, WANTED } from "./processor.ts";
 import { hasQueuedWork, ownerOf, ringLength } from "./ring.ts";
 import { lengthOf } from "./shared-queues.ts";
@@ -19,19 +22,10 @@ import { hasSharedWork, idleProcessors, recheck, SPINNER, wakeIdleProcessor } fr
 
 /** An M that is woken answers well within this, unless a callback of its own has it stuck. */
 const SUMMONS_MS = 2;
-/** Goroutines on slow detours may be waiting for one that is still queued. After this long, one more is let in. */
-const SLOW_STANDSTILL_MS = 500;
-
-/** A thread costs tens of milliseconds to start, so a burst of brief blocking calls gets this long to take turns. */
-const BURST_MS = 150;
 
 const seenTick = new Int32Array(MAX_PROCS);
 const seenTenure = new Int32Array(MAX_PROCS);
 const seenSince = new Float64Array(MAX_PROCS);
-let lackedThread = false;
-let backlogSince: number | undefined;
-let slowQueueLength = 0;
-let slowQueueMovedAt = 0;
 
 /** An M that spins takes a `runnext` that really waits, so a pair that wake each other can be left alone. */
 function hasFreshWork(p: number, owner: number): boolean {
@@ -66,6 +60,7 @@ function hasFreeMachine(): boolean {
 function retake(p: number, owner: number): void {
   if (!idleProcessor(p, owner)) return;
   if (owner !== IN_TRANSIT) forceFlag(owner, Flag.NoProcessor);
+  if (isTracing()) record(Event.Retake, p, owner);
   count(Thread.Handoffs, 1);
   recheck();
 }
@@ -85,9 +80,9 @@ function watchProcessor(index: number, time: number): boolean {
   if (owner === IN_TRANSIT && isOver) retake(p, owner);
   if (owner < FIRST_MACHINE) return false;
 
-  const record = threadRecord(owner);
-  const mustYield = (isOver || yieldsToFreshWork(p)) && hasFreshWork(p, record);
-  if (mustYield || (isOver && hasOtherDemands(record))) raiseFlag(owner, expiryFlag(p));
+  const holder = threadRecord(owner);
+  const mustYield = (isOver || yieldsToFreshWork(p)) && hasFreshWork(p, holder);
+  if (mustYield || (isOver && hasOtherDemands(holder))) raiseFlag(owner, expiryFlag(p));
 
   const { isBlocked, isOpaque, isSevere } = stallOf(owner);
   const isWanted = (isBlocked || isOpaque) && idleProcessors() === 0 && hasSharedWork();
@@ -106,34 +101,13 @@ function revokeIgnoredSummonses(time: number): void {
   }
 }
 
-function admitSlowDetours(time: number): void {
-  const length = lengthOf(Root.SlowQueue);
-  if (length === 0) words[Root.ExtraSlowDetours] = 0;
-  if (length === 0 || length < slowQueueLength) slowQueueMovedAt = time;
-  slowQueueLength = length;
-  if (time - slowQueueMovedAt < SLOW_STANDSTILL_MS) return;
-  words[Root.ExtraSlowDetours]++;
-  slowQueueMovedAt = time;
-}
-
-/** Whether enough threads have only just blocked that some will be free sooner than new ones could start. */
-function isInBurst(cores: number, time: number): boolean {
-  backlogSince = lengthOf(Root.BlockingQueue) === 0 ? undefined : (backlogSince ?? time);
-  if (backlogSince === undefined || time - backlogSince >= BURST_MS) return false;
-  let recent = 0;
-  for (let thread = FIRST_MACHINE, end = machinesEnd(); thread < end; thread++) {
-    const isBlocking = words[threadRecord(thread) + Thread.OnDetour] >= Kind.Blocker;
-    if (isBlocking && time - stallOf(thread).since < BURST_MS) recent++;
-  }
-  return recent >= 2 * cores;
-}
-
 /** @returns Whether anything still needs watching. */
 export function watch(probe: Probe, cores: number, time: number): boolean {
-  store(Root.Clock, time | 0);
+  refreshClock();
+  sampleLoad(time);
   const tiedUp = observeMachines(probe, time);
   revokeIgnoredSummonses(time);
-  admitSlowDetours(time);
+  releaseCancelledDetours();
   let lacksThread = false;
   for (let index = 0; index < words[Root.Procs]; index++) lacksThread = watchProcessor(index, time) || lacksThread;
 
@@ -141,15 +115,9 @@ export function watch(probe: Probe, cores: number, time: number): boolean {
   const isWorkWaiting = idleness > 0 && idleness < SPINNER && hasSharedWork();
   if (isWorkWaiting) wakeIdleProcessor();
   lacksThread ||= isWorkWaiting && load(Root.Machines) - tiedUp < words[Root.Procs];
-  const lacksSpare = hasDetourWork() && !wakeSpare();
-  const needsThread = (!isInBurst(cores, time) && lacksSpare) || lacksThread;
-  if (mayGrow() || !hasDetourWork()) words[Root.DetoursAnywhere] = 0;
-  else if (lacksSpare && load(Root.MachinesBooting) === 0) words[Root.DetoursAnywhere] = 1;
-  // An M on its way to sleep looks absent for a moment, so a lack must last for two passes.
-  const wanted = Math.min(Math.max(lengthOf(Root.BlockingQueue), 1), cores);
-  if (needsThread && lackedThread && load(Root.MachinesBooting) < wanted) requestMachine();
-  lackedThread = needsThread;
-  const isBusy = idleness !== words[Root.Procs] || isWorkWaiting || lengthOf(Root.BlockingQueue) + slowQueueLength > 0;
+  growIfNeeded(lacksThread, cores, time);
+  const hasDetours = lengthOf(Root.BlockingQueue) + lengthOf(Root.SlowQueue) > 0;
+  const isBusy = idleness !== words[Root.Procs] || isWorkWaiting || hasDetours;
   return dismissLingerers(isBusy) || isBusy;
 }
 

@@ -2,10 +2,10 @@
  * Spreading long-lived pinned goroutines, or residents, over the threads. Stealing cannot move them later, so
  * the M that is about to start a likely one first looks for a thread with fewer: of the same function, then in all.
  */
-import { FIRST_MACHINE, halves, thisThread, words } from "../memory/arena.ts";
+import { bytes, FIRST_MACHINE, thisThread, words } from "../memory/arena.ts";
 import { add } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
-import { G, GHalf, RESIDENT_BUCKETS, Root, Thread, threadRecord } from "../memory/layout.ts";
+import { G, GByte, RESIDENT_BUCKETS, Root, Thread, threadRecord } from "../memory/layout.ts";
 import { requestMachineAt, stateOf } from "./machines.ts";
 import { requeue } from "./ready.ts";
 import { post, ThreadState, takeAll } from "./threads.ts";
@@ -51,7 +51,7 @@ export function place(g: number): boolean {
     if (isLessCrowded(thread, best, g) && isResponsive(thread)) best = thread;
   }
   countResident(best, g, 1);
-  halves[2 * g + GHalf.Placed] = 1;
+  bytes[4 * g + GByte.Placed] = 1;
   if (best === thisThread) return true;
   post(best, g, Thread.Arrivals);
   requestMachineAt(best);
@@ -59,7 +59,7 @@ export function place(g: number): boolean {
 }
 
 export function unplace(g: number, thread: number = thisThread): void {
-  halves[2 * g + GHalf.Placed] = 0;
+  bytes[4 * g + GByte.Placed] = 0;
   countResident(thread, g, -1);
 }
 

@@ -4,10 +4,11 @@
  * Another thread can take the P at any instruction. It changes the owner and then raises our flag; we lower the flag
  * and then read the owner. So we always find out, at the latest at the next safepoint.
  */
-import { MAIN_THREAD, MONITOR_THREAD, NO_THREAD, thisThread, words } from "../memory/arena.ts";
+import { bytes, MAIN_THREAD, MONITOR_THREAD, NO_THREAD, thisThread, words } from "../memory/arena.ts";
 import { add, compareAndSet, exchange, load, notify, store } from "../memory/atomics.ts";
 import { count, self } from "../memory/counters.ts";
-import { G, Kind, P, processorAt, Root, Thread, threadRecord } from "../memory/layout.ts";
+import { G, GByte, Kind, P, processorAt, Root, Thread, threadRecord } from "../memory/layout.ts";
+import { Event, isTracing, record } from "./events.ts";
 import { expiryFlag, Flag, forceFlag } from "./flag.ts";
 import { wakeRestingMonitor } from "./machines.ts";
 import { changeOwner, ownerOf } from "./ring.ts";
@@ -50,6 +51,7 @@ function adopt(p: number, from: number): boolean {
   if (!changeOwner(p, from, thisThread)) return false;
   if (from === NO_THREAD) add(Root.Idleness, -1);
   processor = p;
+  if (isTracing()) record(Event.Acquire, p);
   words[p + P.Tenures]++;
   answerFlag();
   return processor !== 0;
@@ -78,6 +80,7 @@ export function idleProcessor(p: number, owner: number): boolean {
 
 /** The caller must then recheck for work. */
 export function releaseProcessor(): void {
+  if (isTracing()) record(Event.Release, processor);
   idleProcessor(processor, thisThread);
   disown();
 }
@@ -90,7 +93,7 @@ export function queueForProcessor(queue: SharedQueue): void {
   const ticket = self + (queue === Root.GlobalQueue ? Thread.FreshTicket : Thread.ExpiredTicket);
   store(self + Thread.Want, WANTED);
   if (exchange(ticket + G.Claim, 1) === 0) {
-    words[ticket + G.Kind] = Kind.Ticket;
+    bytes[4 * ticket + GByte.Kind] = Kind.Ticket;
     words[ticket + G.Home] = thisThread;
     append(queue, ticket);
   }
@@ -103,6 +106,7 @@ export function grantProcessor(thread: number): void {
   if (load(want) !== WANTED) return;
   if (changeOwner(processor, thisThread, IN_TRANSIT)) {
     if (compareAndSet(want, WANTED, processor)) {
+      if (isTracing()) record(Event.Grant, processor, thread);
       count(Thread.Handoffs, 1);
       notify(want);
       wakeThread(thread);

@@ -10,12 +10,14 @@ import { pinnedExpired, pinnedFresh, pinnedNext } from "./own-queue.ts";
 import { processor } from "./processor.ts";
 import { pushRing } from "./ring.ts";
 import { append } from "./shared-queues.ts";
+import { noteReady } from "./states.ts";
 import { hooks, post, takeAll, wakeThread } from "./threads.ts";
 import { wakeIdleProcessor } from "./wakeup.ts";
 
 /** For a goroutine that was just spawned or woken. With `next`, it runs next on the caller's P. */
 export function ready(g: number, next: boolean): void {
   const home = words[g + G.Home];
+  noteReady(g);
   if (home === NO_THREAD) readyMobile(g, next);
   else if (home === thisThread) listenerAt(words[g + G.Listener]).wake(g, next);
   else post(home, g);
@@ -46,6 +48,7 @@ function readyMobile(g: number, next: boolean): void {
 }
 
 export function readyPinned(g: number, next: boolean): void {
+  noteReady(g);
   if (next && processor !== 0) {
     demoteNext();
     pinnedNext.push(g);
@@ -65,6 +68,7 @@ export function demoteNext(): void {
 
 /** For a goroutine that steps aside, by choice or because it has used up a slice. */
 export function requeue(g: number, expired: boolean): void {
+  noteReady(g);
   if (words[g + G.Home] !== NO_THREAD) {
     (expired ? pinnedExpired : pinnedFresh).push(g);
     return;

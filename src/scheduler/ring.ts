@@ -12,6 +12,7 @@
 import { thisThread, words } from "../memory/arena.ts";
 import { compareAndSet, load, store } from "../memory/atomics.ts";
 import { P, RING_SIZE, Root } from "../memory/layout.ts";
+import { Event, isTracing, record } from "./events.ts";
 import { append, appendBatch } from "./shared-queues.ts";
 
 const TAIL_MASK = 0xffff;
@@ -68,6 +69,7 @@ function overflow(p: number, tail: number, g: number): boolean {
   if (!compareAndSet(p + P.Head, head, (head + HALF_RING) | 0)) return false;
   for (let i = 0; i < HALF_RING; i++) overflowing[i] = words[slot(p, head + i)];
   overflowing[HALF_RING] = g;
+  if (isTracing()) record(Event.Overflow, p);
   appendBatch(Root.GlobalQueue, overflowing, 0, HALF_RING + 1);
   return true;
 }

@@ -1,8 +1,9 @@
 /** The order in which an M that holds a P looks for its next goroutine. */
-import { words } from "../memory/arena.ts";
+import { bytes, words } from "../memory/arena.ts";
 import { exchange } from "../memory/atomics.ts";
 import { count, self } from "../memory/counters.ts";
-import { G, P, Root, Thread } from "../memory/layout.ts";
+import { GByte, P, Root, Thread } from "../memory/layout.ts";
+import { Event, isTracing, record } from "./events.ts";
 import { beginExpiredSlice, isExpiredWorkOwed, settleDebt } from "./expiry.ts";
 import { pinnedExpired, pinnedFresh, pinnedNext } from "./own-queue.ts";
 import { hasArrivals, takeArrival } from "./placement.ts";
@@ -25,6 +26,7 @@ export let lastExpired = 0;
 
 /** The slice was preempted. Nobody may inherit it, also if the goroutine holds its thread and runs on. */
 export function endSlice(): void {
+  if (isTracing()) record(Event.Preempt, processor);
   count(Thread.Preemptions, 1);
   settleDebt(processor, hasExpiredWork());
   beginSlice();
@@ -58,6 +60,8 @@ export function nextRunnable(): number {
     if (heir !== 0) return heir;
     g = takeFresh(p) || takeGlobalBatch(p);
     if (g === 0) return takeExpired(p);
+  } else if (isTracing() && !afterCut) {
+    record(Event.GlobalTick, p, g);
   }
   beginSlice();
   return g;
@@ -88,7 +92,7 @@ const prefetched = new Int32Array(1);
 /** Reading a batch's records in one go overlaps their cache misses, which would otherwise come one by one. */
 function prefetch(taken: Int32Array, from: number, to: number): void {
   let sum = 0;
-  for (let i = from; i < to; i++) sum ^= words[taken[i] + G.Kind];
+  for (let i = from; i < to; i++) sum ^= bytes[4 * taken[i] + GByte.Kind];
   prefetched[0] = sum;
 }
 

@@ -4,10 +4,11 @@
  */
 import { allocateFromReserve, free } from "../memory/allocator.ts";
 import { words } from "../memory/arena.ts";
-import { Queue, type Root } from "../memory/layout.ts";
+import { Queue, Root } from "../memory/layout.ts";
 import { lock, unlock } from "../memory/lock.ts";
 
 export type SharedQueue = Root.GlobalQueue | Root.ExpiredQueue | Root.BlockingQueue | Root.SlowQueue;
+export const SHARED_QUEUES: SharedQueue[] = [Root.GlobalQueue, Root.ExpiredQueue, Root.BlockingQueue, Root.SlowQueue];
 
 /** A chunk is aligned to its size, and its last word is the address of the next. */
 const CHUNK = 512;
@@ -26,6 +27,15 @@ function push(queue: SharedQueue, g: number): void {
   if (isLink(tail + 1)) words[tail + 1] = allocateFromReserve(CHUNK);
   words[queue + Queue.Tail] = isLink(tail + 1) ? words[tail + 1] : tail + 1;
   words[queue + Queue.Length]++;
+}
+
+function shift(queue: SharedQueue): number {
+  const head = words[queue + Queue.Head];
+  const g = words[head];
+  words[queue + Queue.Head] = isLink(head + 1) ? words[head + 1] : head + 1;
+  if (isLink(head + 1)) free(head + 2 - CHUNK, CHUNK);
+  words[queue + Queue.Length]--;
+  return g;
 }
 
 export function append(queue: SharedQueue, g: number): void {
@@ -53,16 +63,20 @@ export function takeShare(queue: SharedQueue, sharers: number, limit: number, ba
   lock(queue + Queue.Lock);
   const length = words[queue + Queue.Length];
   const taken = Math.min(length, ((length / sharers) | 0) + 1, limit);
-  let head = words[queue + Queue.Head];
-  for (let i = 0; i < taken; i++) {
-    batch[i] = words[head++];
-    if (!isLink(head)) continue;
-    const spent = head - (CHUNK - 1);
-    head = words[head];
-    free(spent, CHUNK);
+  for (let i = 0; i < taken; i++) batch[i] = shift(queue);
+  unlock(queue + Queue.Lock);
+  return taken;
+}
+
+/** Takes out the records that match. The others keep their order. */
+export function takeWhere(queue: SharedQueue, matches: (g: number) => boolean): number[] {
+  const taken: number[] = [];
+  lock(queue + Queue.Lock);
+  for (let left = words[queue + Queue.Length]; left > 0; left--) {
+    const g = shift(queue);
+    if (matches(g)) taken.push(g);
+    else push(queue, g);
   }
-  words[queue + Queue.Head] = head;
-  words[queue + Queue.Length] = length - taken;
   unlock(queue + Queue.Lock);
   return taken;
 }

@@ -4,6 +4,7 @@ import { store } from "../memory/atomics.ts";
 import { Root, Thread, threadRecord } from "../memory/layout.ts";
 import { SLICE_MS } from "./clock.ts";
 import { Habit, learnHabit } from "./detours.ts";
+import { Event, isTracing, record as recordEvent } from "./events.ts";
 import { Flag, flagOf } from "./flag.ts";
 import { machinesEnd, stateOf } from "./machines.ts";
 import { evictArrivals } from "./placement.ts";
@@ -13,6 +14,18 @@ import { isSleeping, ThreadState } from "./threads.ts";
 export interface Probe {
   isWaiting(thread: number): boolean | undefined;
   cpuMs(thread: number): number | undefined;
+}
+
+export const enum Stuck {
+  No,
+  Blocked,
+  Opaque,
+}
+
+/** For any thread to ask. What the monitor last found holds until the thread makes progress. */
+export function howStuck(thread: number): Stuck {
+  const record = threadRecord(thread);
+  return words[record + Thread.StuckAt] === words[record + Thread.Progress] ? words[record + Thread.Stuck] : Stuck.No;
 }
 
 /** An allocating loop waits for the collector now and then, so one sample proves nothing. */
@@ -52,6 +65,16 @@ export class Stall {
     this.cpuAtFlag = undefined;
   }
 
+  private publish(thread: number, time: number): void {
+    const stuck = this.isBlocked ? Stuck.Blocked : Stuck.Opaque;
+    const record = threadRecord(thread);
+    const isKnown = words[record + Thread.StuckAt] === this.progress && words[record + Thread.Stuck] === stuck;
+    words[record + Thread.Stuck] = stuck;
+    words[record + Thread.StuckAt] = this.progress;
+    words[record + Thread.StuckSince] = this.since;
+    if (!isKnown && isTracing()) recordEvent(Event.Stuck, thread, stuck, time - this.since);
+  }
+
   sample(thread: number, probe: Probe, time: number): void {
     evictArrivals(thread);
     const record = threadRecord(thread);
@@ -71,6 +94,7 @@ export class Stall {
     }
     this.isOpaque = opaqueMs >= OPAQUE_CPU_MS;
     this.isSevere = this.waitingSamples >= SEVERE_WAITING_SAMPLES || opaqueMs >= SLICE_MS;
+    if (this.isBlocked || this.isOpaque) this.publish(thread, time);
     if (this.waitingSamples >= SLICE_MS) learnHabit(thread, Habit.Blocks);
     else if (opaqueMs >= SLICE_MS) learnHabit(thread, Habit.Computes);
   }

@@ -3,6 +3,7 @@ import { words } from "../memory/arena.ts";
 import { compareAndSet } from "../memory/atomics.ts";
 import { count } from "../memory/counters.ts";
 import { MAX_PROCS, P, processorAt, Root, Thread, threadRecord } from "../memory/layout.ts";
+import { Event, isTracing, record } from "./events.ts";
 import { beginSlice, processor } from "./processor.ts";
 import { grabHalf, HALF_RING, ownerOf } from "./ring.ts";
 import { keepRest } from "./search.ts";
@@ -34,6 +35,7 @@ export function steal(time: number): number {
     if (victim === processor) continue;
     const taken = grabHalf(victim, loot) || grabRunNext(index, time);
     if (taken === 0) continue;
+    if (isTracing()) record(Event.Steal, victim, taken);
     count(Thread.Steals, taken);
     beginSlice();
     return keepRest(processor, loot, 0, taken - 1, loot[taken - 1]);

@@ -41,7 +41,11 @@ export async function queueBehindBlocked() {
   const fd = openPipe();
   const blocked = go(() => {
     for (let i = 0; i < 3; i++) go(note, i);
-    go(() => writeSync(fd, "x"));
+    go(async () => {
+      // A busy machine may preempt the spawner first, and then its read would not block.
+      await until(() => raised(BLOCKED) > 0);
+      writeSync(fd, "x");
+    });
     readByte(fd);
     note(9);
   });

@@ -1,0 +1,93 @@
+/** The monitor's rules for adding Ms beyond one per P. */
+import { FIRST_MACHINE, floats, words } from "../memory/arena.ts";
+import { load } from "../memory/atomics.ts";
+import { Kind, Root, Thread, threadRecord } from "../memory/layout.ts";
+import { hasDetourWork, wakeSpare } from "./detours.ts";
+import { addMachine, findSleepingMachine, machinesEnd, mayGrow, requestMachine, roomToCompute } from "./machines.ts";
+import { WANTED } from "./processor.ts";
+import { lengthOf } from "./shared-queues.ts";
+import { stallOf } from "./stalls.ts";
+import { hasSharedWork } from "./wakeup.ts";
+
+/** A thread costs tens of milliseconds to start, so a burst of brief blocking calls gets this long to take turns. */
+const BURST_MS = 150;
+/** Goroutines that compute opaquely may be waiting for one that is still queued. After this long, one more is let in. */
+const STANDSTILL_MS = 500;
+/** The same when the threads are only held, and take turns on the Ps. One more of those costs no CPU. */
+const HELD_STANDSTILL_MS = 30;
+
+/** How long a condition has held without a break. */
+class Spell {
+  private since: number | undefined;
+
+  lengthAt(time: number, holds: boolean): number {
+    this.since = holds ? (this.since ?? time) : undefined;
+    return time - (this.since ?? time);
+  }
+}
+
+const lack = new Spell();
+const backlog = new Spell();
+const slowStandstill = new Spell();
+const sharedStandstill = new Spell();
+const detourStandstill = new Spell();
+let slowQueueLength = 0;
+let dispatches = 0;
+
+function sumOverMachines(read: (record: number, thread: number) => number | boolean): number {
+  let sum = 0;
+  for (let thread = FIRST_MACHINE, end = machinesEnd(); thread < end; thread++)
+    sum += Number(read(threadRecord(thread), thread));
+  return sum;
+}
+
+/** @returns Whether the slow queue has moved. */
+function admitSlowDetours(time: number): boolean {
+  const length = lengthOf(Root.SlowQueue);
+  const hasMoved = length < slowQueueLength;
+  slowQueueLength = length;
+  if (length === 0) words[Root.ExtraSlowDetours] = 0;
+  if (slowStandstill.lengthAt(time, length > 0 && !hasMoved && !hasDetourWork()) >= STANDSTILL_MS)
+    words[Root.ExtraSlowDetours]++;
+  return hasMoved;
+}
+
+/** Whether enough threads have only just blocked that some will be free sooner than new ones could start. */
+function isInBurst(cores: number, time: number): boolean {
+  const isWaiting = lengthOf(Root.BlockingQueue) !== 0;
+  if (backlog.lengthAt(time, isWaiting) >= BURST_MS || !isWaiting) return false;
+  const isRecent = (record: number, thread: number): boolean =>
+    words[record + Thread.OnDetour] >= Kind.Blocker && time - stallOf(thread).since < BURST_MS;
+  return sumOverMachines(isRecent) >= 2 * cores;
+}
+
+/**
+ * With every thread that may compute tied up, waiting work would wait for as long as they are. So the limit gives way
+ * when nothing moves, and twice as reluctantly with each thread that really computes beyond it.
+ */
+function breakStandstill(lacksSpare: boolean, time: number): void {
+  const isFull = !mayGrow() && load(Root.MachinesBooting) === 0;
+  const before = dispatches;
+  if (isFull) dispatches = sumOverMachines((record) => floats[(record + Thread.Dispatches) >> 1]);
+  const isStill = isFull && dispatches === before && findSleepingMachine() === 0 && hasSharedWork();
+  const length = Math.max(
+    sharedStandstill.lengthAt(time, isStill),
+    detourStandstill.lengthAt(time, isFull && lacksSpare),
+  );
+  if (length < HELD_STANDSTILL_MS) return;
+  const room = roomToCompute() + sumOverMachines((record) => words[record + Thread.Want] === WANTED);
+  if (room > 0 || length >= STANDSTILL_MS * 2 ** -room) addMachine();
+}
+
+/** `lacksThread`: a P has work, and no M to run it. */
+export function growIfNeeded(lacksThread: boolean, cores: number, time: number): void {
+  const hasMoved = admitSlowDetours(time);
+  const lacksSpare = hasDetourWork() && !wakeSpare();
+  if (mayGrow() || !hasDetourWork()) words[Root.DetoursAnywhere] = 0;
+  else if (lacksSpare && load(Root.MachinesBooting) === 0) words[Root.DetoursAnywhere] = 1;
+  // An M on its way to sleep looks absent for a moment, so a lack must last for two passes.
+  const isLacking = lack.lengthAt(time, (!isInBurst(cores, time) && lacksSpare) || lacksThread) > 0;
+  const wanted = Math.min(Math.max(lengthOf(Root.BlockingQueue), 1), cores);
+  if (isLacking && load(Root.MachinesBooting) < wanted) requestMachine();
+  breakStandstill(lacksSpare && !hasMoved, time);
+}
