@@ -5,11 +5,17 @@ import { isAbsolute, resolve } from "node:path";
 const inRoot = (...path) => resolve(import.meta.dirname, ...path);
 
 /** What programs import. Each is also built for bundlers, with the runtime inside. */
-const libraries = { index: "src/index.ts", sync: "src/sync.ts" };
+const libraries = { index: "src/index.ts", sync: "src/sync.ts", precompiled: "src/integrations/precompiled.ts" };
 /** Each of these can be both imported and required. */
-const exported = { ...libraries, register: "src/integrations/register.ts" };
+const exported = {
+  ...libraries,
+  register: "src/integrations/register.ts",
+  plugin: "src/integrations/plugin.ts",
+  jest: "src/integrations/jest.ts",
+};
 const internal = {
-  compiler: "src/compiler/compile.ts",
+  compiler: "src/integrations/toolchain.ts",
+  build: "src/integrations/build.ts",
   "async-hooks": "src/integrations/async-hooks.ts",
   cli: "src/integrations/cli.ts",
 };
@@ -21,7 +27,7 @@ const INSTALLED = inRoot("src/integrations/launch/installed.ts");
 function compilerVersion() {
   const digest = createHash("sha256");
   const files = readdirSync(inRoot("src/compiler"), { recursive: true }).filter((name) => name.endsWith(".ts"));
-  for (const file of ["../../package.json", "../abi.ts", ...files.sort()]) {
+  for (const file of ["../../package.json", "../abi.ts", "../integrations/toolchain.ts", ...files.sort()]) {
     digest.update(readFileSync(inRoot("src/compiler", file)));
   }
   return digest.digest("hex");
@@ -101,7 +107,9 @@ export default [
     [`${name}.js`, `${name}.cjs`].map((file) => bundle(input, file, { plugins: [launchedBy(INSTALLED)] })),
   ),
   ...Object.entries(internal).map(([name, input]) =>
-    bundle(input, `${name}.js`, { apart: { [inRoot(exported.register)]: "./register.js" } }),
+    bundle(input, `${name}.js`, {
+      apart: { [inRoot(exported.register)]: "./register.js", [inRoot(internal.build)]: "./build.js" },
+    }),
   ),
   bundle(EMBEDDED, "embedded/runtime.js", { plugins: [embedRuntime] }),
   ...Object.entries(libraries).map(([name, input]) =>

@@ -174,6 +174,101 @@ describe("languages and formats", limit, () => {
   });
 });
 
+describe("tsconfig.json", limit, () => {
+  const tsconfig = (compilerOptions, rest) => JSON.stringify({ compilerOptions, ...rest });
+  const ALIASED = {
+    "app.ts": `import { go } from "gosched"; import { one } from "@/one.js"; import two from "#two"; import { three } from "lib";
+      console.log(await go(async () => one() + two() + three() + (await import("@/one")).one()));`,
+    "src/one.ts": 'console.log("once"); export const one = (): number => 1;',
+    "two.cts": 'const { zero } = require("@/zero.cjs"); export = (): number => 2 + zero;',
+    "src/zero.cts": "exports.zero = 0 as number;",
+    "lib/index.ts": "export const three = (): number => 3;",
+  };
+  const paths = { "@/*": ["./src/*"], "#two": ["./two.cts"], "*": ["./*"] };
+
+  test("paths, through extends and comments", () =>
+    printsBothWays(
+      { ...ALIASED, "base.json": tsconfig({ paths }), "tsconfig.json": '\ufeff{ /* c */ "extends": "./base.json", }' },
+      "once\n7",
+    ));
+
+  test("paths of a referenced project", () =>
+    prints(
+      runProject({
+        ...ALIASED,
+        "tsconfig.json": tsconfig({}, { files: [], references: [{ path: "./tsconfig.app.json" }] }),
+        "tsconfig.app.json": tsconfig({ paths }),
+      }),
+      "once\n7",
+    ));
+
+  test("useDefineForClassFields, and a change to it despite the cache", async () => {
+    const cwd = makeProject({
+      "app.ts": `import { go } from "gosched";
+        class Base { name = "base"; }
+        class Derived extends Base { name!: string; }
+        console.log(new Derived().name, await go(() => new Derived().name));`,
+    });
+    for (const [options, name] of [
+      [{ target: "es2022" }, undefined],
+      [{ target: "es2020" }, "base"],
+      [{}, undefined],
+      [{ target: "esnext", useDefineForClassFields: false }, "base"],
+    ]) {
+      writeFileSync(join(cwd, "tsconfig.json"), tsconfig(options));
+      await prints(cli(cwd, ["app.ts"]), `${name} ${name}`);
+    }
+  });
+
+  test("experimentalDecorators", () =>
+    prints(
+      runProject({
+        "app.ts": `import { go } from "gosched";
+          const seen: string[] = [];
+          const note = (label: string) => (_target: object, key?: string, detail?: unknown) => {
+            seen.push([label, key, typeof detail].join(":"));
+          };
+          function doubled(_target: object, _key: string, { value, ...rest }: PropertyDescriptor) {
+            return { ...rest, value(n: number) { return 2 * value.call(this, n); } };
+          }
+          @note("outer") @note("inner") class Sum {
+            @note("field") base = 1;
+            @doubled @note("method") add(@note("parameter") n: number) { return this.base + n; }
+          }
+          console.log(seen.join(" "), new Sum().add(2), await go(() => new Sum().add(2)));`,
+        "tsconfig.json": tsconfig({ experimentalDecorators: true, emitDecoratorMetadata: true }),
+      }),
+      "field:base:undefined parameter:add:number method:add:object inner::undefined outer::undefined 6 6",
+    ));
+
+  for (const [options, imports] of [
+    [{ jsx: "react", jsxFactory: "h" }, 'import { jsx as h } from "view/jsx-runtime";'],
+    [{ jsx: "react-jsx", jsxImportSource: "view" }, ""],
+  ]) {
+    test(`jsx: ${options.jsx}`, () =>
+      prints(
+        runProject({
+          "app.tsx": `import { go } from "gosched"; ${imports} console.log(await go(() => <b id="x" />));`,
+          "tsconfig.json": tsconfig(options),
+          "node_modules/view/package.json": '{ "type": "module", "exports": { "./jsx-runtime": "./jsx.js" } }',
+          "node_modules/view/jsx.js": "export const jsx = (tag, props) => tag + props.id;",
+        }),
+        "bx",
+      ));
+  }
+
+  test("one that cannot be used is named", async () => {
+    const { code, stderr } = await runProject({ "app.ts": HELLO, "tsconfig.json": '{ "extends": "./absent.json" }' });
+    assert.equal(code, 1);
+    assert.match(stderr, /cannot use .*tsconfig\.json.*absent\.json/);
+  });
+});
+
+test("a file whose source map is missing or damaged still runs", limit, async () => {
+  for (const reference of ["absent.map", "package.json", "data:application/json;base64,AAAA"])
+    await prints(runProject({ "app.js": `${HELLO.replace(": number", "")}//# source${"MappingURL"}=${reference}` }), 2);
+});
+
 describe("failures", limit, () => {
   for (const name of ["app.ts", "app.cjs"]) {
     test(`a syntax error in ${name} names its line`, async () => {

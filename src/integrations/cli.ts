@@ -1,13 +1,21 @@
 #!/usr/bin/env node
 /** `gosched app.ts [arguments]`. The program runs in this process, so its signals and exit code need no relay. */
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { runMain } from "node:module";
-import { resolve } from "node:path";
+import { join, resolve, sep } from "node:path";
+import { parseArgs } from "node:util";
 
 const USAGE = `Usage: gosched <file> [arguments]
+       gosched build <folder> [--out-dir <folder>]
 
-Runs a TypeScript or JavaScript program with gosched's compiler.
-The same as: node --import gosched/register <file> [arguments]
+The first runs a TypeScript or JavaScript program with gosched's compiler.
+It is the same as: node --import gosched/register <file> [arguments]
+
+The second compiles a folder ahead of time, for plain node (default output: dist).
+
+Options:
+  -h, --help     Print this text
+  -v, --version  Print the version
 
 Environment:
   GOMAXPROCS     How many goroutines run at once (default: the number of cores)
@@ -18,6 +26,19 @@ function fail(message: string): void {
   process.exitCode = 2;
 }
 
+async function runBuild(args: string[]): Promise<void> {
+  const options = { "out-dir": { type: "string", default: "dist" }, help: { type: "boolean", short: "h" } } as const;
+  const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
+  if (values.help) return console.log(USAGE);
+  if (positionals.length !== 1 || !statSync(positionals[0], { throwIfNoEntry: false })?.isDirectory())
+    return fail("gosched build takes the folder that holds the sources, as in: gosched build src --out-dir dist");
+  const [folder, output] = [realpathSync(positionals[0]), resolve(values["out-dir"])];
+  if (existsSync(output) && `${folder}${sep}`.startsWith(join(realpathSync(output), sep)))
+    return fail(`gosched build: ${output} holds the sources. Choose another folder with --out-dir.`);
+  const { build } = await import("./build.ts");
+  console.log(`Compiled ${build(folder, output)} module(s) into ${values["out-dir"]}`);
+}
+
 const [file, ...args] = process.argv.slice(2);
 
 if (file === "--help" || file === "-h") {
@@ -26,6 +47,11 @@ if (file === "--help" || file === "-h") {
   console.log(JSON.parse(readFileSync(new URL("../package.json", import.meta.url), "utf8")).version);
 } else if (file === undefined) {
   fail(USAGE);
+} else if (file === "build") {
+  await runBuild(args).catch((error) => {
+    console.error(`gosched build: ${error.message}`);
+    process.exitCode = error.code?.startsWith("ERR_PARSE_ARGS") ? 2 : 1;
+  });
 } else if (!existsSync(file)) {
   fail(
     file.startsWith("-") ? `gosched: unknown option ${file}\n\n${USAGE}` : `gosched: there is no file ${resolve(file)}`,

@@ -5,47 +5,48 @@ import { fileURLToPath } from "node:url";
 import type { Compiled, Format } from "../compiler/compile.ts";
 import { isProjectFile } from "../linker/project.ts";
 import { compileCached } from "./cache.ts";
+import { inputMapOf } from "./input-map.ts";
+import { isScript, needsStripping } from "./specifiers.ts";
+import type { Input } from "./toolchain.ts";
+import { tsconfigFor } from "./tsconfig.ts";
 
-const SCRIPT = /\.([cm]?[jt]s|[jt]sx)$/;
-const NEEDS_STRIPPING = /\.([cm]?ts|[jt]sx)$/;
+/** The call that registers a module, or the stamp of a precompiled one, which outlives minifying. */
+const COMPILED = /\$g\$(module\(\{|precompiled \d)/;
+
+export function isCompiled(text: string): boolean {
+  return COMPILED.test(text);
+}
 
 export function shouldCompile(url: string): boolean {
-  return isProjectFile(url) && SCRIPT.test(new URL(url).pathname);
+  return isProjectFile(url) && isScript(new URL(url).pathname);
 }
 
-/** Node may not know the extension, so for these files it is asked only for their text. */
-export function needsStripping(url: string): boolean {
-  return NEEDS_STRIPPING.test(new URL(url).pathname);
-}
-
-/** TypeScript imports `./x.ts` as "./x.js" or "./x". @returns The specifier of a file that exists, if that is what is meant. */
-export function typeScriptSpecifier(specifier: string, parent: string | undefined): string {
-  if (!/^\.\.?(\/|$)/.test(specifier) || parent === undefined || !isProjectFile(parent) || !needsStripping(parent))
-    return specifier;
-  const candidates = SCRIPT.test(specifier)
-    ? [specifier, specifier.replace(/js(x?)$/, "ts$1"), specifier.replace(/js$/, "tsx")]
-    : [".ts", ".tsx", ".js", "/index.ts", "/index.js"].map((ending) => specifier + ending);
-  // To `import` a specifier is a URL, and to `require` a path. They differ in what # and % mean.
-  const exists = (candidate: string): boolean =>
-    existsSync(new URL(candidate, parent)) || existsSync(join(fileURLToPath(parent), "..", candidate));
-  return candidates.find(exists) ?? specifier;
-}
-
-function isInModulePackage(path: string): boolean {
+export function isInModulePackage(path: string): boolean {
   const folder = dirname(path);
   const manifest = join(folder, "package.json");
   if (!existsSync(manifest)) return folder !== path && isInModulePackage(folder);
   return JSON.parse(new TextDecoder().decode(readFileSync(manifest))).type === "module";
 }
 
-/** `format` is Node's own opinion. TypeScript is also a module if it is written as one, whatever its package says. */
+/** Undefined leaves it to the syntax: a file is a module if it is written as one, whatever its package says. */
+export function declaredFormat(path: string): Format | undefined {
+  return /\.m[jt]s$/.test(path) || (!/\.c[jt]s$/.test(path) && isInModulePackage(path)) ? "module" : undefined;
+}
+
+export function inputFor(url: string, text: string, format: Format | undefined): Input {
+  const path = fileURLToPath(url);
+  return { text, path, url, format, options: needsStripping(path) ? tsconfigFor(path)?.options : undefined };
+}
+
+/** `format` is the opinion of Node, or of a hook that came first. */
 export function compileFile(url: string, source: string | ArrayBuffer | ArrayBufferView, format: unknown): Compiled {
   const path = fileURLToPath(url);
   const text = typeof source === "string" ? source : new TextDecoder().decode(source as Uint8Array);
-  let declared = format === "module" || format === "commonjs" ? (format as Format) : undefined;
-  if (needsStripping(url)) {
-    const isModule = path.endsWith(".mts") || (!path.endsWith(".cts") && isInModulePackage(path));
-    declared = isModule ? "module" : undefined;
-  }
-  return compileCached({ text, path, url, format: declared });
+  const given = format === "module" || format === "commonjs" ? format : undefined;
+  if (isCompiled(text)) return { code: text, format: given as Format };
+  const inputMap = inputMapOf(text, url);
+  // A file with a map has been lowered already, perhaps to another format than its source's.
+  const isOriginal = needsStripping(path) && inputMap === undefined;
+  const declared = needsStripping(path) ? (isOriginal ? declaredFormat(path) : undefined) : given;
+  return compileCached({ ...inputFor(url, text, declared), inputMap });
 }

@@ -2,20 +2,24 @@
 import Module from "node:module";
 import { pathToFileURL } from "node:url";
 import { GoError, installSupport, onMain } from "../runtime.ts";
-import { compileFile, needsStripping, shouldCompile, typeScriptSpecifier } from "./loading.ts";
+import { compileFile, shouldCompile } from "./loading.ts";
+import { needsStripping, typeScriptSpecifier } from "./specifiers.ts";
 
 /** The parts of the CommonJS loader that `module.register` does not reach. */
 interface CommonJsLoader {
-  prototype: { _compile(source: string, path: string, format?: string): unknown };
+  prototype: { filename: string | null; _compile(source: string, path: string, format?: string): unknown };
   _resolveFilename(specifier: string, parent: { filename?: string } | undefined, ...rest: unknown[]): string;
 }
 
 function useSynchronousHooks(): void {
   Module.registerHooks({
-    resolve: (specifier, context, next) => next(typeScriptSpecifier(specifier, context.parentURL), context),
+    resolve: (specifier, context, next) => {
+      const isRequire = [...context.conditions].includes("require");
+      return next(typeScriptSpecifier(specifier, context.parentURL, isRequire), context);
+    },
     load(url, context, next) {
       if (!shouldCompile(url)) return next(url, context);
-      const loaded = next(url, needsStripping(url) ? { ...context, format: "module" } : context);
+      const loaded = next(url, needsStripping(new URL(url).pathname) ? { ...context, format: "module" } : context);
       const { code, format } = compileFile(url, loaded.source ?? "", loaded.format);
       return { format, source: code };
     },
@@ -41,11 +45,12 @@ function useHooksThread(): void {
   const { _compile: compile } = loader.prototype;
   loader._resolveFilename = (specifier, parent, ...rest) => {
     const parentUrl = parent?.filename ? pathToFileURL(parent.filename).href : undefined;
-    return resolveFilename.call(loader, typeScriptSpecifier(specifier, parentUrl), parent, ...rest);
+    return resolveFilename.call(loader, typeScriptSpecifier(specifier, parentUrl, true), parent, ...rest);
   };
   loader.prototype._compile = function (source, path, format) {
     const url = pathToFileURL(path).href;
-    if (!shouldCompile(url)) return compile.call(this, source, path, format);
+    // With no filename, the source is not that of the file at `path`.
+    if (!this.filename || !shouldCompile(url)) return compile.call(this, source, path, format);
     const compiled = compileFile(url, source, format);
     try {
       return compile.call(this, compiled.code, path, compiled.format);

@@ -1,10 +1,8 @@
 /** Which files are the project's own, and so get compiled. */
 import { fileURLToPath } from "node:url";
+import { BUNDLED, SOURCE } from "./marks.ts";
 
-/** Marks the URL of a side file that holds bundled packages. The package's key follows. */
-export const BUNDLED = "#bundled=";
-/** Marks the URL of a module that was compiled ahead of time. The relative URL of its source follows. */
-export const SOURCE = "#source=";
+export { BUNDLED };
 
 /** Builds of gosched, which are outside `node_modules` in a checkout or a linked install. */
 const ownFolders: string[] = [new URL(".", import.meta.url).href];
