@@ -283,6 +283,21 @@ describe('"use per-thread"', { ...limit, concurrency: 2 }, () => {
     assert.deepEqual(lines, ["Fast,true,9,3,5,2,default", "3,true 2"]);
   });
 
+  test("with GOMAXPROCS=0, goroutines still have state apart from main's", async () => {
+    const files = {
+      "app.js": `import { configure, go, perThread, shutdown } from "gosched";
+        import { bump } from "./state.js";
+        configure({ preload: ["./state.js"] });
+        const list = perThread(() => [], (items) => console.log(items.join()));
+        const use = () => list.get().push(bump());
+        use();
+        await go(() => use() + use());
+        await shutdown();`,
+      "state.js": '"use per-thread"; let count = 0; export const bump = () => ++count;',
+    };
+    assert.deepEqual(await linesOf(files, { GOMAXPROCS: "0" }), ["1,2", "1"]);
+  });
+
   test("CommonJS, as written and as tsc lowers it", async () => {
     const lines = await linesOf({
       "app.cjs": `const { go } = require("gosched");
