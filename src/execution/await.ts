@@ -52,8 +52,9 @@ const awaitNatively = defineOperation<NativeWait>(
   {
     name: "await promise",
     // While native code is in a `try`, it is left to fail by itself, so that its `finally` runs first.
+    // A plain value may be what a completed operation gave, so it is never dropped.
     withdraw(_g, wait) {
-      if (wait.waiter === undefined || wait.waiter.nativeTries > 0) return false;
+      if (wait.waiter === undefined || wait.waiter.nativeTries > 0 || !isThenable(wait.value)) return false;
       wait.waiter = undefined;
       return true;
     },
