@@ -24,6 +24,8 @@ var programs = map[string]func(size int) measurement{
 	"ping-pong-heap":       timed(rallyWithTallies),
 	"buffered-channel":     timed(consume),
 	"object-channel":       timed(consumeOrders),
+	"select":               timed(merge),
+	"mutex":                timed(contend),
 	"skynet":               timed(skynet),
 	"fork-join":            measureForkJoin,
 	"parked-memory":        measureParked,

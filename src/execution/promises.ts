@@ -18,8 +18,6 @@ export const unsettled = {
   count: 0,
   /** Those that somebody awaits. */
   awaited: 0,
-  /** Those that an AbortSignal or a timeout could end. */
-  abortable: 0,
 };
 
 /** A listener that counts in `unsettled.awaited`, or may. */

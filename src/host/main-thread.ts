@@ -78,7 +78,7 @@ function onNotice(g: number): void {
 
 /** Something outside may yet end the wait: an AbortSignal, or a listener for a signal of the process. */
 function mayBeRescued(): boolean {
-  if (unsettled.abortable > 0 || load(Root.LiveSignals) > 0) return true;
+  if (load(Root.LiveSignals) > 0) return true;
   return process.eventNames().some((name) => String(name).startsWith("SIG"));
 }
 

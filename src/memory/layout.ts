@@ -81,7 +81,7 @@ export const enum Root {
   KeeperMail = 167,
   /** While it is held, no channel is destroyed. */
   ChannelLifeLock = 176,
-  /** How many of the user's AbortSignals have crossed threads and may yet abort. Anyone, atomically. */
+  /** How many of the user's AbortSignals may yet end a wait. Anyone, atomically. */
   LiveSignals = 177,
   /** Guards the table of sites, and the last index in use. */
   SiteLock = 178,
@@ -167,6 +167,8 @@ export const enum Thread {
   Starting = 99,
   /** The Contact of the running code with packages and Node. */
   Contact = 102,
+  /** Advances at each channel operation that needs no wait. */
+  Transfers = 103,
   /** The Kind of the detour that it is on, or 0. */
   OnDetour = 101,
   /** Runnable goroutines that only it can run. */

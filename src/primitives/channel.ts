@@ -11,7 +11,8 @@ import { catchUpWithMain } from "../linker/unit.ts";
 import { allocate } from "../memory/allocator.ts";
 import { words } from "../memory/arena.ts";
 import { load } from "../memory/atomics.ts";
-import { Channel, G, HandleKind, NOT_A_CASE, Outcome, Wait } from "../memory/layout.ts";
+import { self } from "../memory/counters.ts";
+import { Channel, G, HandleKind, NOT_A_CASE, Outcome, Thread, Wait } from "../memory/layout.ts";
 import { lock, unlock } from "../memory/lock.ts";
 import { enlist, freeWait, newWait } from "../scheduler/wait-list.ts";
 import { encode } from "../values/encode.ts";
@@ -46,6 +47,7 @@ export function closedError(): GoError {
 
 /** Sends what is in `scratch`, or leaves it there. */
 function offerScratch(channel: number): boolean {
+  words[self + Thread.Transfers]++;
   lock(channel + Channel.Lock);
   const outcome = offer(channel, scratch);
   unlock(channel + Channel.Lock);
@@ -118,6 +120,7 @@ const iterating = defineOperation(false, commitReceive, (g) => asResult(received
 
 /** @returns Whether there was a value, which the caller must then get with `takenValue`. */
 export function takeNow(channel: number): boolean {
+  words[self + Thread.Transfers]++;
   lock(channel + Channel.Lock);
   const outcome = take(channel, scratch);
   unlock(channel + Channel.Lock);

@@ -7,6 +7,7 @@ import { Event, isTracing, record } from "./events.ts";
 import { beginSlice, processor } from "./processor.ts";
 import { grabHalf, HALF_RING, ownerOf } from "./ring.ts";
 import { keepRest } from "./search.ts";
+import { isStreaming } from "./streams.ts";
 
 /** A waker that is about to block keeps its partner: `runnext` is stolen only after waiting this long. */
 const RUNNEXT_GRACE_MS = 0.015;
@@ -33,6 +34,10 @@ export function steal(time: number): number {
     const index = (start + visit) % procs;
     const victim = processorAt(index);
     if (victim === processor) continue;
+    if (isStreaming(index, time)) {
+      sawRunNext = true;
+      continue;
+    }
     const taken = grabHalf(victim, loot) || grabRunNext(index, time);
     if (taken === 0) continue;
     if (isTracing()) record(Event.Steal, victim, taken);
