@@ -80,3 +80,23 @@ describe("what only main can do", { timeout: 60_000 }, () => {
       "ERR_GO_UNSUPPORTED true ERR_GO_UNSUPPORTED true",
     ));
 });
+
+describe("a deadlock", { timeout: 60_000 }, () => {
+  test("is not reported for the loser of a race", () =>
+    assertPrints(
+      1,
+      `import { chan } from "gosched";
+      const winner = await Promise.race([go(() => chan().recv()), delay(20, "gave up")]);
+      process.on("exit", (code) => console.log(winner, code));`,
+      "gave up 0",
+    ));
+
+  test("rejects each wait of main that nothing can end", () =>
+    assertPrints(
+      1,
+      `import { chan } from "gosched";
+      const codeOf = (promise) => promise.catch((error) => error.code);
+      console.log(await codeOf(go(() => chan().recv())), await codeOf(chan().recv()), await go(() => "usable"));`,
+      "ERR_GO_DEADLOCK ERR_GO_DEADLOCK usable",
+    ));
+});

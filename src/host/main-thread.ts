@@ -1,6 +1,7 @@
 /** Main's part: it starts the runtime, receives results, and keeps the process alive while there is activity. */
 import { setImmediate, setTimeout } from "node:timers";
-import { unsettled } from "../execution/promises.ts";
+import { GoError } from "../errors.ts";
+import { rejectAwaited, unsettled } from "../execution/promises.ts";
 import { freeRecord, Notice } from "../execution/records.ts";
 import { MONITOR_THREAD, words } from "../memory/arena.ts";
 import { load, store, waitAsync } from "../memory/atomics.ts";
@@ -89,12 +90,16 @@ function onBeforeExit(): void {
   } else if (unsettled.awaited > 0 && mayBeRescued()) {
     setTimeout(() => {}, RESCUE_CHECK_MS);
   } else if (unsettled.awaited > 0) {
-    const cause =
-      "Main is waiting for a goroutine or a channel, but every goroutine is parked and nothing can wake one.";
-    console.error(
-      `GoError [ERR_GO_DEADLOCK]: ${cause} Look for a channel that is never closed, or a send that nobody receives.`,
+    // A rejection reaches just those who still wait: the loser of a `Promise.race` is swallowed by it.
+    rejectAwaited(
+      new GoError(
+        "ERR_GO_DEADLOCK",
+        "Main is waiting for a goroutine or a channel, but every goroutine is parked and nothing can wake one. " +
+          "Look for a channel that is never closed, or a send that nobody receives.",
+      ),
     );
-    process.exit(1);
+    // Whatever handles that may wait again, and so needs another `beforeExit`.
+    setImmediate(() => {});
   }
 }
 
