@@ -67,7 +67,7 @@ describe("fairness", () => {
   });
 
   for (const procs of [1, 2]) {
-    test(`a sleeper beside a hog is late by less than a slice on ${procs} Ps`, async () => {
+    test(`a sleeper beside a hog is late by less than half a slice on ${procs} Ps`, async () => {
       assert.equal(await run(procs, root, "handoff.sleeperBesideHog"), 0);
     });
   }

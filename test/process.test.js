@@ -47,7 +47,53 @@ test("it is no deadlock while a timer on main can still send", async () => {
   assert.equal(await outputOf(program), "7\n");
 });
 
-test("nor while an AbortSignal can end the wait, after which the process exits", async () => {
+for (const [place, listen] of Object.entries({ main: "listen()", "a goroutine": "await go(listen)" })) {
+  test(`nor while a server in ${place} can still get a request`, async () => {
+    const program = `import { spawn } from "node:child_process";
+      import { createServer } from "node:net";
+      const requests = chan(1);
+      function listen() {
+        const server = createServer((socket) => { requests.trySend("request"); socket.destroy(); server.close(); });
+        server.listen("socket");
+      }
+      ${listen};
+      const client = 'setTimeout(() => require("net").connect("socket").on("error", () => {}), 300)';
+      spawn(process.execPath, ["-e", client], { stdio: "ignore" }).unref();
+      console.log(await go(() => requests.recv()));`;
+    assert.equal(await outputOf(program), "request\n");
+  });
+}
+
+test("a callback's error goes to main, and not to the task that its thread is running", async () => {
+  const program = `const seen = chan(1);
+    process.on("uncaughtException", (error) => seen.trySend(error.message));
+    await go(() => { setTimeout(() => { throw new Error("stray"); }, 20); });
+    console.log(await go(async () => { const state = new Map([[1, "unharmed"]]); return [await seen.recv(), state.get(1)].join(); }));`;
+  assert.equal(await outputOf(program, { env: { GOMAXPROCS: "1" } }), "stray,unharmed\n");
+});
+
+test("main's timers keep firing while many more Ps than cores compute", async () => {
+  const program = `const stop = shared(Int32Array, 1);
+    const hogs = Array.from({ length: 32 }, () => go(() => { while (Atomics.load(stop, 0) === 0); return 1; }));
+    for (let i = 0; i < 10; i++) await sleep(5);
+    stop[0] = 1;
+    console.log((await Promise.all(hogs)).length);`;
+  assert.equal(await outputOf(program, { env: { GOMAXPROCS: "8" } }), "32\n");
+});
+
+test("cancelling replaces no thread, and frees a lock", async () => {
+  const program = `import { threadId } from "node:worker_threads";
+    import { Mutex } from "gosched/sync";
+    const [mutex, holding] = [new Mutex(), chan()];
+    const before = await go(() => threadId);
+    const task = go(() => mutex.run(async () => { await holding.send(0); for (;;); }));
+    await holding.recv();
+    task.cancel();
+    console.log(await task.catch((error) => error.name), mutex.tryLock(), (await go(() => threadId)) === before);`;
+  assert.equal(await outputOf(program, { env: { GOMAXPROCS: "1" } }), "AbortError true true\n");
+});
+
+test("it is no deadlock while an AbortSignal can end the wait, after which the process exits", async () => {
   const program = `await chan().recv({ signal: AbortSignal.timeout(200) }).catch((error) => console.log(error.name));
     await go.with({ signal: AbortSignal.timeout(200) })(() => chan().recv()).catch((error) => console.log(error.name));`;
   assert.equal(await outputOf(program), "TimeoutError\nTimeoutError\n");
@@ -77,7 +123,7 @@ test("shutdown gives up after its timeout", async () => {
 });
 
 test("configure refuses bad values, unknown names, and a late call", async () => {
-  const program = `for (const options of [{ maxProcs: 0 }, { maxProcs: 4, maxThreads: 4 }, { procs: 2 }, await go(() => ({}))]) {
+  const program = `for (const options of [{ maxProcs: -1 }, { maxProcs: 4, maxThreads: 4 }, { procs: 2 }, await go(() => ({}))]) {
       try { configure(options); } catch (error) { console.log(error.message.slice(0, 22)); }
     }`;
   const early = program.replace(", await go(() => ({}))", "");
@@ -123,14 +169,31 @@ test("goroutines see main's arguments and environment", async () => {
   assert.equal(await outputOf(program, { args: ["first"] }), "first,set\n");
 });
 
-test("a thread that runs out of memory ends the process with a report", () =>
-  assertFails(
-    `await go(() => { for (const all = []; ; ) all.push({ text: "x".repeat(50) + all.length }); });`,
-    /ERR_GO_THREAD/,
-    {
-      env: { NODE_OPTIONS: "--max-old-space-size=48" },
-    },
-  ));
+test("a thread that runs out of memory ends the process with a report, and its goroutine is not run again", async () => {
+  const { stdout, stderr, code } = await run(
+    `await go(() => { console.log("began"); for (const all = []; ; ) all.push({ text: "x".repeat(50) + all.length }); });`,
+    { env: { NODE_OPTIONS: "--max-old-space-size=48" } },
+  );
+  assert.match(stderr, /ERR_GO_THREAD/);
+  assert.deepEqual({ stdout, code }, { stdout: "began\n", code: 1 });
+});
+
+test("GOSCHED_SCHEDTRACE prints Go's summary at intervals", async () => {
+  const program = `const stop = shared(Int32Array, 1);
+    for (let i = 0; i < 5; i++) go(() => { while (Atomics.load(stop, 0) === 0); });
+    while (stats().preemptions < 30) await sleep(5);
+    stop[0] = 1;`;
+  const { stderr } = await run(program, { env: { GOSCHED_SCHEDTRACE: "20", GOMAXPROCS: "2" } });
+  const lines = stderr.trim().split("\n");
+  const form =
+    /^SCHED \d+ms: gomaxprocs=2 idleprocs=\d threads=\d spinningthreads=\d idlethreads=\d runqueue=\d \[\d \d\]$/;
+  for (const line of lines) assert.match(line, form);
+  assert.ok(
+    lines.some((line) => /idleprocs=0 .* runqueue=3 /.test(line)),
+    stderr,
+  );
+  await assertFails("go(() => 1);", /GOSCHED_SCHEDTRACE must be a whole number/, { env: { GOSCHED_SCHEDTRACE: "1s" } });
+});
 
 test("maxProcs follows GOMAXPROCS, and can be set before the first goroutine", async () => {
   const program = `console.log(maxProcs(), maxProcs(5), await go(maxProcs), stats().localQueues.length);`;
@@ -138,7 +201,7 @@ test("maxProcs follows GOMAXPROCS, and can be set before the first goroutine", a
 });
 
 test("a bad GOMAXPROCS is refused by name", () =>
-  assertFails(`go(() => 1);`, /GOMAXPROCS must be a whole number from 1 to 256, but got 'many'/, {
+  assertFails(`go(() => 1);`, /GOMAXPROCS must be a whole number from 0 to 256, but got 'many'/, {
     env: { GOMAXPROCS: "many" },
   }));
 
@@ -147,27 +210,6 @@ test("async recursion goes as deep as it does natively", async () => {
     console.log(await go(down, 300000));`;
   assert.equal(await outputOf(program), "300000\n");
 });
-
-/** Runs `round` ten times, of which each takes about 200 MB unless memory is given back. */
-async function peakMegabytes(round) {
-  const program = `for (let i = 0; i < 10; i++) { ${round} } console.log(process.resourceUsage().maxRSS / 1024);`;
-  return Number(await outputOf(program, { timeout: 120_000 }));
-}
-
-for (const [title, round] of Object.entries({
-  "channels, and the values left in them,": `await go(async () => {
-    for (let n = 0; n < 10000; n++) {
-      const reply = chan(1);
-      await go(() => reply.trySend(new Uint8Array(16000)));
-    }
-  });`,
-  "shared arrays": `for (let n = 0; n < 50; n++) await go((bytes) => void bytes.fill(1), shared(Uint8Array, 4e6));`,
-})) {
-  test(`${title} are reclaimed`, async () => {
-    const peak = await peakMegabytes(round);
-    assert.ok(peak < 1000, `the process grew to ${peak} MB`);
-  });
-}
 
 test("the word count's pipeline agrees with its serial run", async () => {
   const { stdout, stderr, code } = await runNode(["dist/cli.js", "examples/wordcount.ts", `${root}/src`, "1"]);

@@ -22,6 +22,7 @@ import { honourMocks, startInlineMachine } from "./inline.ts";
 import { keepAlive } from "./keep-alive.ts";
 import { orderMainOutput } from "./output.ts";
 import { cores, procsSetting, threadLimit } from "./procs.ts";
+import { schedtraceInterval } from "./schedtrace.ts";
 import { startRequestedMachines, startThread } from "./workers.ts";
 
 /** While results come this close together, main polls between loop turns, which is quicker than being woken. */
@@ -110,6 +111,8 @@ export function watchForDeadlock(): void {
 
 export function startRuntime(): void {
   const procs = procsSetting();
+  // A bad value is refused here, where the caller sees the error.
+  schedtraceInterval();
   words[Root.MaxMachines] = threadLimit(procs);
   for (const queue of SHARED_QUEUES) openQueue(queue);
   resize(procs);

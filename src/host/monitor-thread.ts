@@ -11,6 +11,7 @@ import { ThreadState, wakeThread } from "../scheduler/threads.ts";
 import { keepBuffersOnMonitor } from "./buffer-keepers.ts";
 import { collectIfAsked } from "./collection.ts";
 import { cores } from "./procs.ts";
+import { schedtracer } from "./schedtrace.ts";
 import { kernelProbe } from "./thread-probe.ts";
 import { startRequestedMachines } from "./workers.ts";
 
@@ -29,6 +30,7 @@ function spreadCollection(): void {
 export function runMonitor(): void {
   const serveBuffers = keepBuffersOnMonitor();
   let busyAt = now();
+  const printSchedtrace = schedtracer(busyAt);
 
   function pass(): void {
     // Asleep is stored before looking, so whoever changes something afterwards ends the wait.
@@ -38,10 +40,10 @@ export function runMonitor(): void {
     const time = now();
     // Likewise: whoever takes a P after we have looked sees this, and wakes us.
     store(Root.MonitorResting, time - busyAt > LINGER_MS ? 1 : 0);
-    const untilTimer = announceTimers(time);
+    const untilDue = Math.min(announceTimers(time), printSchedtrace(time));
     if (watch(kernelProbe, cores(), time)) busyAt = time;
     if (!isSingleThreaded()) startRequestedMachines();
-    wait(self + Thread.State, ThreadState.Asleep, Math.min(untilTimer, time - busyAt > LINGER_MS ? REST_MS : TICK_MS));
+    wait(self + Thread.State, ThreadState.Asleep, Math.min(untilDue, time - busyAt > LINGER_MS ? REST_MS : TICK_MS));
     setImmediate(pass);
   }
   pass();

@@ -80,6 +80,11 @@ function inTurn(turn: number, write: () => void): NodeJS.ErrnoException | undefi
   }
 }
 
+/** For the runtime's own reports. If stderr has gone, there is nobody to tell. */
+export function writeError(text: string): void {
+  inTurn(turnOf(2), () => writeAll(2, Buffer.from(text)));
+}
+
 function ignore(): void {}
 
 /** A reader that leaves early, as `head` does, is no reason to crash. The program's own listeners still hear of it. */

@@ -194,7 +194,7 @@ export const enum Thread {
   FreshTicket = 112,
   ExpiredTicket = 128,
   /** A TraceState, which guards its ring of events, the ring's capacity, and how many were written, f64. */
-  TraceState = 103,
+  TraceState = 111,
   TraceRing = 104,
   TraceCapacity = 105,
   TraceCount = 106,

@@ -231,5 +231,5 @@ export async function sleeperBesideHog() {
   });
   raise(STOP);
   await hog;
-  return Math.floor(lateness / 10);
+  return Math.floor(lateness / 5);
 }
