@@ -103,8 +103,16 @@ function withTags(
   }
 }
 
-export function compile(source: Source): Compiled {
-  const { text, path, url, format: declared, options, retrace } = source;
+export interface Parsed {
+  /** The source without its types, which `program` describes, and the mappings back from it. */
+  text: string;
+  mappings: string;
+  program: Program;
+  positions: Positions;
+  format: Format;
+}
+
+export function parse({ text, path, format: declared, options }: Source): Parsed {
   // JavaScript goes through this too, so later passes see one layout: every semicolon written, and no CRLF or BOM.
   const stripped = transformSync(path, text, {
     ...LOWERING,
@@ -129,10 +137,14 @@ export function compile(source: Source): Compiled {
     end: stripped.code.length,
   };
   const format = declared ?? (program.sourceType === "module" ? "module" : "commonjs");
+  return { text: stripped.code, mappings: strippedMap.mappings, program, positions, format };
+}
 
+export function compile(source: Source): Compiled {
+  const { url, retrace } = source;
+  const { program, positions, format, ...untagged } = parse(source);
   // Without tags it still runs on main.
-  const untagged = { text: stripped.code, mappings: strippedMap.mappings };
-  const { text: code, mappings } = withTags(program, stripped.code, positions, format, source) ?? untagged;
+  const { text: code, mappings } = withTags(program, untagged.text, positions, format, source) ?? untagged;
   const traced = retrace?.(mappings) ?? { sources: [url], mappings };
   const map = Buffer.from(JSON.stringify({ version: 3, names: [], ...traced })).toString("base64");
   return { code: `${code}\n//# source${"MappingURL"}=data:application/json;base64,${map}\n`, format };
