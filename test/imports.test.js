@@ -10,7 +10,7 @@ const WAITING = {
     export const answer = () => value;`,
 };
 
-for (const procs of ["1", "2"]) {
+for (const procs of ["0", "2"]) {
   describe(`imports, with GOMAXPROCS=${procs}`, { timeout: 30_000, concurrency: 2 }, () => {
     const run = (files) => linesOf(files, { GOMAXPROCS: procs });
 

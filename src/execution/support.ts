@@ -113,7 +113,7 @@ const support = {
 };
 
 export function isSupportInstalled(): boolean {
-  return Reflect.get(globalThis, Global.runtime) === support;
+  return isInline || Reflect.get(globalThis, Global.runtime) === support;
 }
 
 export function installSupport(): void {
