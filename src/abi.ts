@@ -63,6 +63,8 @@ export interface UnitInfo {
   sources?: string[];
   /** For each point at which its twin can be suspended, in order: a line and a column, both counted from 1. */
   points?: number[];
+  /** For each point, the names of the locals in its frame, joined by commas. A value of the compiler's own has none. */
+  locals?: string[];
   /** Why the function cannot cross by itself. */
   problem?: string;
   /** The local variables it closes over. A boxed one is reached through a `{ v }` cell. */

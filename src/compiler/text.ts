@@ -29,6 +29,10 @@ export function local(name: string): string {
   return `\ud801${name};`;
 }
 
+export function unmarked(markedLocal: string): string {
+  return markedLocal.slice(1, -1);
+}
+
 /** Each is still marked. */
 export function localsIn(text: string): string[] {
   return text.match(LOCALS) ?? [];

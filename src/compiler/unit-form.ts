@@ -6,7 +6,9 @@ import { accessName, BASE, NativePrinter, privateHomesOf, RT, STORE_TARGET, tagg
 import { isClass, staticKey } from "./syntax.ts";
 import type { Positions } from "./text.ts";
 import { TWIN } from "./twin/expressions.ts";
-import { twinText } from "./twin/twin.ts";
+import { type TwinText, twinText } from "./twin/twin.ts";
+
+type Points = Pick<TwinText, "points" | "locals">;
 
 const ADOPT = `${PREFIX}adopt`;
 
@@ -14,7 +16,7 @@ const ADOPT = `${PREFIX}adopt`;
  * Fills in `links` and `points`.
  * @returns The members of the object that the unit's factory returns, after any declarations that they need.
  */
-function factoryBody(analysis: Analysis, unit: Callable, links: Map<string, string>, points: number[]): string {
+function factoryBody(analysis: Analysis, unit: Callable, links: Map<string, string>, points: Points): string {
   const printer = new NativePrinter(analysis, unit, links);
   const captures = [...unit.captures].map(({ name }) => name);
   const accesses = privateHomesOf(unit)
@@ -24,7 +26,7 @@ function factoryBody(analysis: Analysis, unit: Callable, links: Map<string, stri
     return `return { make(${[BASE, ...captures]}) { ${accesses}return ${printer.printUnit()}; } };`;
   const self = unit.self?.name ?? `${PREFIX}fn`;
   const forms = twinText(analysis, unit, self, links);
-  for (const point of forms?.points ?? []) points.push(point);
+  if (forms !== undefined) Object.assign(points, { points: forms.points, locals: forms.locals });
   // Outside a call, V8 would show the variable's name for an anonymous function in stack traces.
   const fn = unit.name === "" ? `${RT}.toObject(${printer.printUnit()})` : printer.printUnit();
   return `function ${ADOPT}(${[self, ...captures]}) {
@@ -38,7 +40,7 @@ resume: ${forms?.resumer},
 };`;
 }
 
-function factoryText(analysis: Analysis, unit: Callable, points: number[]): string {
+function factoryText(analysis: Analysis, unit: Callable, points: Points): string {
   const links = new Map<string, string>();
   const body = factoryBody(analysis, unit, links, points);
   const declarations = [...links].map(([name, value]) => `const ${name} = ${value};`).join("");
@@ -65,12 +67,13 @@ function nameOf({ kind, name, scope }: Variable): string {
 export function describeUnit(analysis: Analysis, unit: Callable, positions: Positions): UnitInfo {
   const { node, name } = unit;
   const hasText = name !== undefined && unit.anchor === undefined;
-  const points: number[] = [];
+  const points: Points = { points: [], locals: [] };
   return {
     name: name ?? "",
     line: positions.original(node.start)[0] + 1,
     ...(hasText ? positions.finish(factoryText(analysis, unit, points)) : { text: "", mappings: "" }),
-    points: points.flatMap((position) => positions.lineAndColumn(position)),
+    points: points.points.flatMap((position) => positions.lineAndColumn(position)),
+    locals: points.locals.map((names) => names.join()),
     problem: unit.anchor ?? unit.obstacle ?? (hasText ? undefined : "has a computed name"),
     captures: [...unit.captures].map((variable) => ({
       name: nameOf(variable),

@@ -6,7 +6,7 @@ import type { Analysis, Callable } from "../model.ts";
 import { AT_ENTRY, accessName, privateHomesOf, STORE_TARGET } from "../native-form.ts";
 import { THIS } from "../scopes.ts";
 import type { AnyFunctionNode } from "../syntax.ts";
-import { at, local, localsIn } from "../text.ts";
+import { at, local, localsIn, unmarked } from "../text.ts";
 import { Builder } from "./builder.ts";
 import { Emitter, RESUMER_PARAMETERS } from "./emit.ts";
 import { CALLEE_TWIN, USE } from "./expressions.ts";
@@ -28,6 +28,13 @@ export interface TwinText {
   resumer: string | undefined;
   /** The source position of each point. */
   points: number[];
+  /** The names of what each point saves. */
+  locals: string[][];
+}
+
+/** Empty for a temporary. */
+function sourceName(marked: string): string {
+  return marked === local(THIS) ? "this" : unmarked(marked).split(PREFIX)[0];
 }
 
 /** A method, so that it has the original's name in stack traces without binding that name. */
@@ -86,6 +93,7 @@ function build(analysis: Analysis, unit: Callable, self: string, links: Map<stri
     twin: define(unit, [USE, receiver, ...parameters], detach + emitter.fastBody(), declared),
     resumer: out.points.length === 0 ? undefined : define(unit, RESUMER_PARAMETERS, emitter.resumerBody(), []),
     points: out.points.map(({ position }) => position),
+    locals: out.points.map(({ live }) => live.map(sourceName)),
   };
 }
 
@@ -103,5 +111,10 @@ export function twinText(
     if (!(error instanceof NoTwin)) throw error;
   }
   if (!(unit.node as AnyFunctionNode).async) return undefined;
-  return { twin: `(${USE}, ...${ALL}) => { ${callNatively(self, [`...${ALL}`])} }`, resumer: undefined, points: [] };
+  return {
+    twin: `(${USE}, ...${ALL}) => { ${callNatively(self, [`...${ALL}`])} }`,
+    resumer: undefined,
+    points: [],
+    locals: [],
+  };
 }
