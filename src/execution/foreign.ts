@@ -6,6 +6,7 @@ import { Use } from "../abi.ts";
 import { Contact, contact, entangle, touch } from "../linker/contact.ts";
 import type { AnyFunction } from "../values/code.ts";
 import { Handle } from "../values/handles.ts";
+import { applyVisibly } from "./callee.ts";
 import { regainProcessor } from "./safepoint.ts";
 import { type Twin, twinOf } from "./twins.ts";
 
@@ -50,7 +51,7 @@ export function touchGlobal<T>(value: T): T {
 }
 
 export function callForeign(fn: AnyFunction, use: Use, self: unknown, args: unknown[]): unknown {
-  const result = Reflect.apply(fn, self, expose(args));
+  const result = applyVisibly(fn, self, expose(args));
   regainProcessor();
   // An awaited promise is judged by what it gives.
   return use === Use.Discarded || (use === Use.Awaited && result instanceof Promise) ? result : expose(result);

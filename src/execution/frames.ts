@@ -13,6 +13,7 @@ import {
   emptySlot,
   hasNoIdentity,
   overwriteCheaply,
+  ownsSomething,
   peekSlot,
   SLOT_SIZE,
   writeSlot,
@@ -67,7 +68,7 @@ export function freeSlots(g: number): void {
   words[g + G.Frames] = 0;
 }
 
-function isMobile(value: unknown): boolean {
+export function isMobile(value: unknown): boolean {
   return typeof value === "string" ? value.length <= MAX_MOBILE_STRING : hasNoIdentity(value);
 }
 
@@ -184,6 +185,30 @@ export function restore(g: number): Frame | undefined {
   if (halves[2 * g + GHalf.LastThread] !== thisThread) count(Thread.Migrations, 1);
   else if (recentGoroutines[index] === g) return recentStacks[index];
   return readFrames(g);
+}
+
+/** What a stack in shared memory shows without being decoded. */
+export interface StackOutline {
+  /** A unit and a point for each frame, innermost first. */
+  frames: number[];
+  /** The records and payloads that its locals hold. */
+  owned: number[];
+}
+
+/** For any thread. The block may be rewritten or freed meanwhile, and then the result is empty or meaningless. */
+export function outlineStack(g: number): StackOutline {
+  const outline: StackOutline = { frames: [], owned: [] };
+  const block = words[g + G.Frames];
+  const end = block === 0 ? 0 : block + Math.min(words[block + USED], FIRST_SLOT + MAX_MOBILE_SLOTS * SLOT_SIZE);
+  for (let slot = block + FIRST_SLOT; slot < end; ) {
+    const length = words[slot + 1] & ((1 << COUNT_BITS) - 1);
+    outline.frames.unshift(words[slot], words[slot + 1] >> COUNT_BITS);
+    slot += SLOT_SIZE;
+    for (let i = FrameField.Locals; i < length; i++, slot += SLOT_SIZE) {
+      if (ownsSomething(slot)) outline.owned.push(words[slot]);
+    }
+  }
+  return outline;
 }
 
 function readFrames(g: number): Frame | undefined {

@@ -2,7 +2,8 @@
  * Where goroutines were started. Capturing a stack would cost ten spawns, so compiled code notes its position just
  * before any call that looks like `go`. A site is an index into a table of texts that all threads share.
  */
-import { fileURLToPath } from "node:url";
+
+import { sourcePath } from "../linker/project.ts";
 import { words } from "../memory/arena.ts";
 import { MAX_SITES, Root, SITES } from "../memory/layout.ts";
 import { lock, unlock } from "../memory/lock.ts";
@@ -25,7 +26,7 @@ let lastSite = 0;
 let noted = 0;
 
 export function describePosition(url: string, line: number, column: number): string {
-  return `${url.startsWith("file:") ? fileURLToPath(url) : url}:${line}:${column}`;
+  return `${sourcePath(url)}:${line}:${column}`;
 }
 
 /** `site` must be in the shared table already. */
@@ -34,7 +35,7 @@ export function describeSite(site: number): string {
   return texts[site];
 }
 
-function intern(text: string): number {
+export function intern(text: string): number {
   lock(Root.SiteLock);
   try {
     describeSite(words[Root.Sites]);

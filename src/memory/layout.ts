@@ -157,6 +157,8 @@ export const enum Thread {
   Stuck = 23,
   StuckAt = 24,
   StuckSince = 25,
+  /** The function of a package or of Node that it is in: its name's index in the table of sites, or 0. The thread. */
+  Callee = 26,
   /** The rest, up to Residents, is written by the thread alone. Its id in the kernel, or 0. */
   KernelId = 96,
   /** Advances at each dispatch, answered flag and turn of its event loop. */

@@ -6,8 +6,11 @@ export interface Listener {
 
 /** Reserved for main's listener to events that concern the whole process. */
 export const NOTICE_LISTENER = 0;
+/** Reserved on every thread, for the questions of a dump. */
+export const DUMP_LISTENER = 1;
+const RESERVED = 2;
 
-const listeners: (Listener | undefined)[] = [undefined];
+const listeners: (Listener | undefined)[] = [undefined, undefined];
 const vacant: number[] = [];
 
 export function addListener(listener: Listener): number {
@@ -26,7 +29,7 @@ export function removeListener(index: number): void {
 }
 
 export function hasListeners(): boolean {
-  return listeners.length - 1 > vacant.length;
+  return listeners.length - RESERVED > vacant.length;
 }
 
 export function allListeners(): readonly (Listener | undefined)[] {
