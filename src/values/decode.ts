@@ -1,6 +1,5 @@
 /** Rebuilds a value from a payload. The mirror of `encode.ts`. */
 import { types } from "node:util";
-import { words } from "../memory/arena.ts";
 import { readBuffer, readExcerpt, readView } from "./binary.ts";
 import { BUILT_INS } from "./built-ins.ts";
 import { type AnyFunction, type Code, linker, PackageExport, Tag } from "./code.ts";
@@ -9,7 +8,7 @@ import { joinFamily } from "./families.ts";
 import { wrapperOf } from "./handles.ts";
 import { prototypeOf } from "./inspection.ts";
 import { privateLayoutFor, privateLayoutOf } from "./private-state.ts";
-import { addField, define, readFlatRecord, readKeys, readShape, type Shape } from "./shapes.ts";
+import { addField, define, isAddress, readKeys, readShape, type Shape } from "./shapes.ts";
 import { captureLabel, markReadOnly, SnapshotBox } from "./snapshots.ts";
 import { symbolNamed } from "./symbols.ts";
 import { receiveMoved } from "./transfer.ts";
@@ -123,10 +122,10 @@ export class Decoder {
     return shell;
   }
 
-  private shape(bucket: number): Shape {
-    if (bucket <= Keys.Repeated) return this.shapes[Keys.Repeated - bucket];
-    const shape = readShape(this.input, bucket);
-    this.shapes[this.shapeCount++] = shape;
+  private shape(name: number): Shape {
+    if (name <= Keys.Repeated) return this.shapes[Keys.Repeated - name];
+    const shape = readShape(this.input, name);
+    if (!isAddress(name)) this.shapes[this.shapeCount++] = shape;
     return shape;
   }
 
@@ -297,9 +296,9 @@ const direct = new Reader();
 /** The payload is left as it is. */
 export function decode(payload: number): unknown {
   direct.start(payload);
-  const kind: Wire = words[direct.at];
-  if (kind === Wire.FlatRecord) return readFlatRecord(direct);
-  return kind <= Wire.String ? direct.primitive(direct.word()) : decodeGraph(payload);
+  const kind: Wire = direct.word();
+  if (kind === Wire.FlatRecord) return readShape(direct, direct.word()).make(direct);
+  return kind <= Wire.String ? direct.primitive(kind) : decodeGraph(payload);
 }
 
 function decodeGraph(payload: number): unknown {

@@ -256,14 +256,18 @@ export class Encoder {
   }
 
   private shape(shape: Shape): void {
-    if (shape.message === this.message) {
-      this.out.word(Keys.Repeated - shape.number);
+    if (shape.address !== 0) {
+      this.out.word(shape.address);
       return;
     }
-    shape.message = this.message;
-    shape.number = this.shapes++;
-    this.out.word(shape.bucket);
-    writeShape(this.out, shape);
+    if (shape.message === this.message) {
+      this.out.word(Keys.Repeated - shape.number);
+    } else {
+      shape.message = this.message;
+      shape.number = this.shapes++;
+      writeShape(this.out, shape);
+    }
+    shape.noteSent();
   }
 
   private otherObject(value: object, prototype: object | null): void {

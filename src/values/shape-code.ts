@@ -10,8 +10,6 @@ import { HEADER, NOT_SMALL, newPayload, putNumber, putSmall, type Reader, sizeOf
 export type Packer = (record: object) => number | unknown[];
 /** Reads one primitive for each key. */
 export type Maker = (input: Reader) => object;
-/** Reads a whole payload. @returns Nothing, having read nothing, if it has another shape. */
-export type Unpacker = (input: Reader) => object | undefined;
 
 const scope = { words, sizeOfSmall, newPayload, putNumber, putSmall };
 
@@ -23,8 +21,9 @@ function lines<T>(items: T[], line: (item: T, index: number) => string): string 
   return items.map(line).join("\n");
 }
 
-/** `start` is the words of the payload that come before the fields. */
-export function compilePacker(keys: string[], start: number[]): Packer {
+/** `address` is that of the shape's lasting copy. */
+export function compilePacker(keys: string[], address: number): Packer {
+  const start = [Wire.FlatRecord, address];
   const names = keys.map((_, index) => `field${index}`);
   return compile(`function pack(record) {
     ${lines(keys, (key, index) => `const ${names[index]} = record[${JSON.stringify(key)}];`)}
@@ -41,21 +40,8 @@ export function compilePacker(keys: string[], start: number[]): Packer {
 const READ_FIELD = `(kind = input.word()) === ${Wire.Integer} ? input.word()
   : kind === ${Wire.Float} ? input.float() : kind === ${Wire.String} ? input.string() : input.primitive(kind)`;
 
-function readRecord(keys: string[]): string {
+export function compileMaker(keys: string[]): Maker {
   // In a literal, only a computed `__proto__` is a property.
   const names = keys.map((key) => (key === "__proto__" ? '["__proto__"]' : JSON.stringify(key)));
-  return `let kind; return { ${lines(names, (name) => `${name}: ${READ_FIELD},`)} };`;
-}
-
-export function compileMaker(keys: string[]): Maker {
-  return compile(`function make(input) { ${readRecord(keys)} }`);
-}
-
-export function compileUnpacker(keys: string[], start: number[]): Unpacker {
-  return compile(`function unpack(input) {
-    const at = input.at;
-    ${lines(start, (word, index) => `if (words[at + ${index}] !== ${word}) return undefined;`)}
-    input.at = at + ${start.length};
-    ${readRecord(keys)}
-  }`);
+  return compile(`function make(input) { let kind; return { ${lines(names, (name) => `${name}: ${READ_FIELD},`)} }; }`);
 }

@@ -1,11 +1,14 @@
 /**
  * The keys of an object, in order. Messages repeat them, so each thread remembers how recent lists look on the wire,
- * and compiles code for those that it sends or receives often. Every payload still spells its keys out once, so
- * threads need not agree on anything, and a shape can be forgotten at any time.
+ * and compiles code for those that it sends or receives often.
+ *
+ * A payload names a shape by its bucket and then its spelling, so such a shape can be forgotten at any time. One that
+ * is sent often gets a lasting copy of those words in the arena, and is then named by its address.
  */
+import { allocate } from "../memory/allocator.ts";
 import { words } from "../memory/arena.ts";
-import { compileMaker, compilePacker, compileUnpacker, type Maker, type Packer, type Unpacker } from "./shape-code.ts";
-import { type Reader, SHORT_STRING, Wire, type Writer } from "./wire.ts";
+import { compileMaker, compilePacker, type Maker, type Packer } from "./shape-code.ts";
+import { Reader, SHORT_STRING, type Writer } from "./wire.ts";
 
 /** An object with more keys, or longer ones, is a dictionary. */
 const MAX_KEYS = 64;
@@ -13,6 +16,8 @@ const BUCKETS = 1024;
 const BUCKET_SIZE = 4;
 /** Compiling costs about as much as this many objects made key by key. */
 const USES_BEFORE_COMPILING = 200;
+/** Lasting copies are never freed, so a thread makes only so many. */
+const MAX_LASTING = 1024;
 
 export function define(target: object, key: PropertyKey, value: unknown, enumerable: boolean): void {
   Object.defineProperty(target, key, { value, enumerable, writable: true, configurable: true });
@@ -31,6 +36,18 @@ export function valuesOf(record: object, keys: string[]): unknown[] {
   return values.length === keys.length ? values : keys.map((key) => Reflect.get(record, key));
 }
 
+const lastingCopies = new Map<string, number>();
+
+/** @returns 0 if this thread has made too many. */
+function lastingCopyOf(name: number[]): number {
+  let address = lastingCopies.get(name.join());
+  if (address !== undefined || lastingCopies.size === MAX_LASTING) return address ?? 0;
+  address = allocate(name.length);
+  words.set(name, address);
+  lastingCopies.set(name.join(), address);
+  return address;
+}
+
 export class Shape {
   readonly keys: string[];
   readonly bucket: number;
@@ -39,10 +56,11 @@ export class Shape {
   /** The last message that this thread wrote it to, and its number among the shapes of that message. */
   message = 0;
   number = 0;
+  /** Of its lasting copy, or 0. */
+  address = 0;
   private sent = 0;
   private received = 0;
   private packer: Packer | undefined = undefined;
-  unpacker: Unpacker | undefined = undefined;
   private maker: Maker | undefined = undefined;
 
   constructor(keys: string[], bucket: number) {
@@ -50,15 +68,15 @@ export class Shape {
     this.bucket = bucket;
   }
 
-  /** The first words of a payload that holds just such a record. */
-  private get start(): number[] {
-    return [Wire.FlatRecord, this.bucket, ...(this.spelling as number[])];
+  noteSent(): void {
+    if (++this.sent !== USES_BEFORE_COMPILING || this.spelling === undefined) return;
+    this.address = lastingCopyOf([this.bucket, ...this.spelling]);
   }
 
   /** Reads each field once. @returns A payload of the record if they are all small, or else their values. */
   pack(record: object): number | unknown[] {
     if (this.packer !== undefined) return this.packer(record);
-    if (++this.sent >= USES_BEFORE_COMPILING && this.spelling) this.packer = compilePacker(this.keys, this.start);
+    if (this.address !== 0) this.packer = compilePacker(this.keys, this.address);
     return valuesOf(record, this.keys);
   }
 
@@ -68,10 +86,7 @@ export class Shape {
   }
 
   private makeSlowly(input: Reader): object {
-    if (++this.received === USES_BEFORE_COMPILING) {
-      this.maker = compileMaker(this.keys);
-      this.unpacker = compileUnpacker(this.keys, this.start);
-    }
+    if (++this.received === USES_BEFORE_COMPILING) this.maker = compileMaker(this.keys);
     const record = {};
     for (const key of this.keys) addField(record, key, input.primitive(input.word()));
     return record;
@@ -133,6 +148,7 @@ export function readKeys(input: Reader): string[] {
 
 export function writeShape(out: Writer, shape: Shape): void {
   const { spelling } = shape;
+  out.word(shape.bucket);
   if (spelling === undefined) {
     const size = shape.keys.reduce((total, key) => total + 1 + ((key.length + 1) >> 1), 1);
     writeKeys(out, shape.keys);
@@ -149,7 +165,7 @@ function isSpelledAt(address: number, spelling: number[]): boolean {
   return true;
 }
 
-export function readShape(input: Reader, bucket: number): Shape {
+function readSpelling(input: Reader, bucket: number): Shape {
   const start = input.at;
   const shapes = table[bucket];
   for (let i = 0; i < shapes.length; i++) {
@@ -163,14 +179,29 @@ export function readShape(input: Reader, bucket: number): Shape {
   return shape;
 }
 
-let lastUnpacker: Unpacker | undefined;
+const byAddress = new Map<number, Shape>();
+let lastAddress = 0;
+let lastLasting: Shape;
 
-/** For a payload that holds just a flat record. `input` is at its first word. */
-export function readFlatRecord(input: Reader): object {
-  const record = lastUnpacker?.(input);
-  if (record !== undefined) return record;
-  input.word();
-  const shape = readShape(input, input.word());
-  lastUnpacker = shape.unpacker;
-  return shape.make(input);
+function findLasting(address: number): Shape {
+  let shape = byAddress.get(address);
+  if (shape === undefined) {
+    const input = new Reader();
+    input.at = address;
+    shape = readSpelling(input, input.word());
+    byAddress.set(address, shape);
+  }
+  lastAddress = address;
+  lastLasting = shape;
+  return shape;
+}
+
+export function isAddress(name: number): boolean {
+  return name >= BUCKETS;
+}
+
+/** `name` is a bucket or an address, and has just been read. */
+export function readShape(input: Reader, name: number): Shape {
+  if (!isAddress(name)) return readSpelling(input, name);
+  return name === lastAddress ? lastLasting : findLasting(name);
 }

@@ -63,7 +63,7 @@ export const enum Wire {
   Closure,
 }
 
-/** Before an object's keys, in place of the bucket of a shape. */
+/** Before an object's keys, in place of the name of a shape. */
 export const enum Keys {
   /** They are a dictionary's. */
   Listed = -1,
