@@ -1,0 +1,96 @@
+// Runs one workload in ten rounds, and prints the memory in use after each. Arguments: its name, and the size of a round.
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
+import { chan, go, shared, transfer } from "gosched";
+
+const MB = 2 ** 20;
+
+function forceCollection() {
+  setFlagsFromString("--expose-gc");
+  runInNewContext("gc")();
+}
+
+async function answer(reply, n) {
+  await reply.send(n);
+}
+
+async function consume(messages, sizeOf) {
+  let total = 0;
+  for await (const message of messages) total += sizeOf(message);
+  return total;
+}
+
+/** Sends `total` bytes, in messages of the sizes that `sizeAt` gives. */
+async function stream(total, sizeAt) {
+  const messages = chan(8);
+  const received = go(consume, messages, (message) => message.length);
+  const bytes = Buffer.alloc(16 * MB, "a");
+  for (let left = total, n = 0; left > 0; n++) {
+    const size = Math.min(sizeAt(n), left);
+    await messages.send(n % 2 ? bytes.subarray(0, size) : bytes.toString("latin1", 0, size));
+    left -= size;
+  }
+  messages.close();
+  return await received;
+}
+
+/** Each returns its argument, by counting what arrived. */
+const workloads = {
+  async goroutines(count) {
+    let answered = 0;
+    for (let n = 0; n < count; n++) {
+      const reply = chan();
+      go(answer, reply, n);
+      if ((await reply.recv()) === n) answered++;
+    }
+    return answered;
+  },
+
+  async replies(count) {
+    const requests = chan(16);
+    go(async () => {
+      for await (const { n, reply } of requests) {
+        if (n === 0) await go(forceCollection);
+        await reply.send({ n });
+      }
+    });
+    const ask = async (n) => {
+      const reply = chan(1);
+      await requests.send({ n, reply });
+      return (await reply.recv()).n;
+    };
+    let answered = 0;
+    for (let n = 0; n < count; n++) if ((await ask(n)) === n) answered++;
+    requests.close();
+    return answered;
+  },
+
+  payloads: (bytes) => stream(bytes, () => MB),
+
+  /** From one byte to 16 MB, evenly by magnitude. */
+  varied: (bytes) => stream(bytes, (n) => Math.ceil(2 ** (24 * ((n * Math.SQRT2) % 1)))),
+
+  async abandoned(bytes) {
+    const message = Buffer.alloc(MB, "a");
+    for (let left = bytes; left > 0; left -= MB)
+      await chan(1).send(left % (2 * MB) ? message : transfer(Buffer.from(message)));
+    return bytes;
+  },
+
+  async arrays(bytes) {
+    let seen = 0;
+    for (let left = bytes; left > 0; left -= MB) {
+      const array = shared(Uint8Array, MB).fill(1);
+      seen += left % (2 * MB) ? array.length : await go((view) => view.length * view[9], array);
+    }
+    return seen;
+  },
+};
+
+const [name, size] = [process.argv[2], Number(process.argv[3])];
+const rounds = [];
+for (let round = 0; round < 10; round++) {
+  const done = await go(workloads[name], size);
+  rounds.push({ done, rssMb: Math.round(process.memoryUsage.rss() / MB) });
+}
+console.log(JSON.stringify(rounds));
