@@ -59,6 +59,10 @@ export class TaskPromise extends Promise<unknown> implements Awaited {
     return task.#state & ~AWAITED;
   }
 
+  static nameOf(task: TaskPromise): string | undefined {
+    return task.#extras?.name;
+  }
+
   static extrasOf(task: TaskPromise): TaskExtras {
     task.#extras ??= new TaskExtras();
     return task.#extras;

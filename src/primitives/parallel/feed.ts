@@ -8,7 +8,7 @@ import { Batch } from "./batch.ts";
 export type Input = Iterable<unknown> | AsyncIterable<unknown>;
 
 /** How long a batch should take to fill, and to run. It is long beside a spawn, and short beside a time slice. */
-export const BATCH_MS = 2;
+export const BATCH_MS = 4;
 
 export interface Sink {
   start(batch: Batch): void;

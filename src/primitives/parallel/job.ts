@@ -27,7 +27,7 @@ const PAYLOAD = 2;
 const RECORD_SIZE = 4;
 
 /** A batch that has run this long was misjudged. It stops, and the rest is spread anew. */
-const OVERDUE_MS = 8;
+const OVERDUE_MS = 7;
 
 /** A decoded function. One batch uses it at a time, since a captured regular expression has state. */
 interface Copy {
@@ -45,9 +45,6 @@ function decodeCopy(payload: number): Copy {
       : (_use, _self, item, index) => fn(item, index);
   return { apply: twinOf(fn) ?? withoutTwin, contact: contact.level };
 }
-
-const IN_ITEM = 0;
-const AT_SAFEPOINT = 1;
 
 class Work {
   private readonly block: number;
@@ -73,12 +70,14 @@ class Work {
 
   suspendInItem(): unknown {
     if (running.operation !== SAW_FLAG) words[this.block + Field.HasWaited] = 1;
-    return saveFrame([undefined, workCode, IN_ITEM, this]);
+    return saveFrame([undefined, workCode, 0, this]);
   }
 
   /** The coarse clock can stand still while a thread is in a package, where a real reading costs little beside. */
   private isOverdue(): boolean {
     if (words[this.block + Field.HasWaited] !== 0) return true;
+    // Ending answers the flag without holding the thread. On a detour the flag is always up.
+    if (words[self + Thread.Flag] !== 0 && words[self + Thread.OnDetour] === 0) return true;
     return (contact.level === Contact.None ? coarseSince(this.coarseStart) : now() - this.startedAt) >= OVERDUE_MS;
   }
 
@@ -90,7 +89,6 @@ class Work {
       if (done > 0 && this.isOverdue()) break;
       if (!this.accept(apply(Use.Awaited, undefined, takeSlot(slotAt(block, done)), first + done)))
         return this.suspendInItem();
-      if (words[self + Thread.Flag] !== 0) return saveFrame([undefined, workCode, AT_SAFEPOINT, this]);
     }
     floats[(block + Field.Milliseconds) >> 1] = now() - this.startedAt;
     this.idleCopies.push(this.copy);
@@ -103,7 +101,7 @@ const workCode = {
   resume(frame: Frame, value: unknown, threw: boolean): unknown {
     if (threw) throw value;
     const work = frame[FrameField.Locals] as Work;
-    return frame[FrameField.Point] === IN_ITEM && !work.accept(value) ? work.suspendInItem() : work.run();
+    return work.accept(value) ? work.run() : work.suspendInItem();
   },
 };
 

@@ -4,10 +4,11 @@
  *
  * WAITING and WOKEN are set only under the record's lock, and while the mutex is LOCKED.
  */
+import { running } from "../../execution/running.ts";
 import { complete, newPlainWait } from "../../execution/waitable.ts";
-import { floats, words } from "../../memory/arena.ts";
+import { floats, halves, words } from "../../memory/arena.ts";
 import { compareAndSet, store } from "../../memory/atomics.ts";
-import { Channel, G, Outcome, Wait } from "../../memory/layout.ts";
+import { Channel, G, GHalf, Outcome, Wait } from "../../memory/layout.ts";
 import { lock, unlock } from "../../memory/lock.ts";
 import { now } from "../../scheduler/clock.ts";
 import { ready } from "../../scheduler/ready.ts";
@@ -18,6 +19,10 @@ import { writeSlot } from "../../values/slots.ts";
 const STATE = Channel.Buffer;
 /** f64: when the woken waiter began to wait. */
 const WOKEN_SINCE = Channel.Buffer + 2;
+
+/** For diagnostics: the goroutine that last took it, and where that was started. A lock has no other use for these. */
+const HOLDER = Channel.Length;
+const HOLDER_SITE = Channel.Oldest;
 
 const LOCKED = 1;
 /** The list may hold a waiter. */
@@ -30,13 +35,26 @@ const STARVATION_MS = 1;
 /** The outcome of a waiter that must try again. It is given the mutex in `G.Value`. */
 export const TRY_AGAIN: Outcome = Outcome.Closed;
 
+/** For a Mutex, or an RWMutex's writer, that `g` has just taken. */
+export function noteHolder(record: number, g: number): void {
+  words[record + HOLDER] = g;
+  words[record + HOLDER_SITE] = g === 0 ? 0 : halves[2 * g + GHalf.Site];
+}
+
+/** For main and callbacks, the site is 0. */
+export function holderOfLock(record: number): { g: number; site: number } {
+  return { g: words[record + HOLDER], site: words[record + HOLDER_SITE] };
+}
+
 export function isMutexLocked(mutex: number): boolean {
   return (words[mutex + STATE] & LOCKED) !== 0;
 }
 
 export function tryLockMutex(mutex: number): boolean {
   for (let state = words[mutex + STATE]; (state & LOCKED) === 0; state = words[mutex + STATE]) {
-    if (compareAndSet(mutex + STATE, state, state | LOCKED)) return true;
+    if (!compareAndSet(mutex + STATE, state, state | LOCKED)) continue;
+    noteHolder(mutex, running.g);
+    return true;
   }
   return false;
 }
@@ -54,6 +72,7 @@ export function parkOnMutex(g: number, mutex: number, wasWoken: boolean): boolea
   unlock(mutex + Channel.Lock);
   if (state & LOCKED) return true;
   freeWait(node);
+  noteHolder(mutex, g);
   return false;
 }
 
@@ -82,7 +101,8 @@ function passOn(mutex: Handle): boolean {
   unlock(address + Channel.Lock);
   if (node === 0) return isOurs;
   const g = complete(node, isStarving ? Outcome.Value : TRY_AGAIN);
-  if (!isStarving) writeSlot(g + G.Value, mutex, "a mutex");
+  if (isStarving) noteHolder(address, g);
+  else writeSlot(g + G.Value, mutex, "a mutex");
   ready(g, true);
   return true;
 }

@@ -4,15 +4,17 @@
  */
 import type { Use } from "../../abi.ts";
 import type { WaitOptions } from "../../execution/promises.ts";
+import { running } from "../../execution/running.ts";
 import { giveTwin } from "../../execution/twins.ts";
 import { admitAfterLeaving } from "../../execution/unpark.ts";
 import { parkUnless, takeAllWaiters, wakeAll } from "../../execution/waitable.ts";
 import { words } from "../../memory/arena.ts";
-import { Channel, HandleKind } from "../../memory/layout.ts";
+import { Channel, HandleKind, Wait } from "../../memory/layout.ts";
 import { lock, unlock } from "../../memory/lock.ts";
 import { takeWaiter } from "../../scheduler/wait-list.ts";
 import { Gate } from "./gate.ts";
 import { IS_LOCKED, Mutex, PARK, RELEASE } from "./mutex.ts";
+import { noteHolder } from "./mutex-record.ts";
 import { defineSync, misuse } from "./sync-handle.ts";
 
 /** How many readers hold it, or WRITER. Guarded by the record's lock. */
@@ -41,6 +43,12 @@ function admitReaders(record: number): number[] {
   return readers;
 }
 
+function admitWriter(record: number): number {
+  const node = takeWaiter(record + Channel.Senders);
+  noteHolder(record, words[node + Wait.Owner]);
+  return node;
+}
+
 /** Gives up one hold. @returns False if there is none of that kind. */
 function leave(record: number, isWriter: boolean): boolean {
   let admitted: number[] | undefined;
@@ -49,8 +57,7 @@ function leave(record: number, isWriter: boolean): boolean {
   if (isHeld) {
     words[record + HOLDERS] += isWriter ? 1 : -1;
     if (isWriter && words[record + Channel.Receivers] !== 0) admitted = admitReaders(record);
-    else if (words[record + Channel.Senders] !== 0 && enterAsWriter(record))
-      admitted = [takeWaiter(record + Channel.Senders)];
+    else if (words[record + Channel.Senders] !== 0 && enterAsWriter(record)) admitted = [admitWriter(record)];
   }
   unlock(record + Channel.Lock);
   if (admitted !== undefined) wakeAll(admitted);
@@ -71,11 +78,14 @@ export class RWMutex extends Mutex {
     lock(this.address + Channel.Lock);
     const hasEntered = enterAsWriter(this.address);
     unlock(this.address + Channel.Lock);
+    if (hasEntered) noteHolder(this.address, running.g);
     return hasEntered;
   }
 
   override [PARK](g: number): boolean {
-    return parkUnless(g, this.address + Channel.Senders, enterAsWriter);
+    if (parkUnless(g, this.address + Channel.Senders, enterAsWriter)) return true;
+    noteHolder(this.address, g);
+    return false;
   }
 
   override [RELEASE](): boolean {
