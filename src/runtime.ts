@@ -7,6 +7,7 @@ import { useOwnApi } from "./linker/packages.ts";
 import { MONITOR_THREAD, onMain, thisThread } from "./memory/arena.ts";
 
 export * from "./api.ts";
+export { startRecording } from "./diagnostics/trace/recorder.ts";
 export { installSupport } from "./execution/support.ts";
 export { onMain };
 

@@ -12,7 +12,7 @@ import { count, self } from "../memory/counters.ts";
 import { G, GByte, GHalf, Kind, MASK_SHIFT, Outcome, Thread } from "../memory/layout.ts";
 import { coarseNow, coarseSince, now } from "../scheduler/clock.ts";
 import { endDetour, followHabit, hasHabit, weakenHabit } from "../scheduler/detours.ts";
-import { Event, isTracing, record } from "../scheduler/events.ts";
+import { Event, isTracing, recordGoroutine } from "../scheduler/events.ts";
 import { Flag, forceFlag } from "../scheduler/flag.ts";
 import { ensureProcessor, yieldInPlace } from "../scheduler/hold.ts";
 import { listenerAt } from "../scheduler/listeners.ts";
@@ -124,11 +124,11 @@ function beginDispatch(g: number): void {
 
 function recordDispatch(g: number): void {
   countDuration(Thread.RunnableTimes, timeInState(g));
-  if (isTracing()) record(Event.Run, g, words[g + G.Code], halves[2 * g + GHalf.Site], processor);
+  if (isTracing()) recordGoroutine(Event.Run, g, processor, words[self + Thread.OnDetour]);
 }
 
 function recordStop(g: number, { id }: Operation, subject: unknown): void {
-  record(Event.Stop, g, id, subject instanceof Handle ? subject.address : 0, words[g + G.Home]);
+  recordGoroutine(Event.Stop, g, id, subject instanceof Handle ? subject.address : 0);
 }
 
 function firstContext(g: number): AsyncResource | undefined {
@@ -374,9 +374,9 @@ function finish(g: number, value: unknown): void {
   running.g = 0;
   noteDeparture(g);
   freeSlots(g);
+  if (isTracing()) recordGoroutine(Event.End, g);
   words[g + G.Code] = 0;
   words[g + G.Since] = 0;
-  if (isTracing()) record(Event.End, g);
   words[self + Thread.Finished]++;
   // A parent that is cancelled stops waiting, so it has to be claimed.
   const recipient = words[g + G.ReportTo] < 0 ? exchange(g + G.ReportTo, 0) : words[g + G.ReportTo];

@@ -5,7 +5,7 @@ import { holderOf } from "../linker/packages.ts";
 import { Unit } from "../linker/unit.ts";
 import { halves, words } from "../memory/arena.ts";
 import { G, GHalf, Kind } from "../memory/layout.ts";
-import { Event, isTracing, record } from "../scheduler/events.ts";
+import { Event, isTracing, recordGoroutine } from "../scheduler/events.ts";
 import { noteWaiting } from "../scheduler/states.ts";
 import { type AnyFunction, type Code, Tag } from "../values/code.ts";
 import { clearSlot, hasNoIdentity, SLOT_SIZE, takeSlot, writeSlot } from "../values/slots.ts";
@@ -154,7 +154,7 @@ export function newGoroutine(fn: AnyFunction, args: unknown[]): number {
     throw error;
   }
   noteWaiting(g);
-  if (isTracing()) record(Event.Spawn, g, words[g + G.Code], halves[2 * g + GHalf.Site]);
+  if (isTracing()) recordGoroutine(Event.Spawn, g);
   return g;
 }
 

@@ -14,6 +14,7 @@ import { load, waitAsync } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
 import { G, GByte, Kind, Thread } from "../memory/layout.ts";
 import { coarseNow } from "../scheduler/clock.ts";
+import { Event, isTracing, record } from "../scheduler/events.ts";
 import { findWork, finishBooting, goToSleep, markDrained, TRY_AGAIN, wakeUp } from "../scheduler/idle.ts";
 import { shouldLinger } from "../scheduler/lingering.ts";
 import { NOTICE_LISTENER, setListener } from "../scheduler/listeners.ts";
@@ -119,6 +120,7 @@ export function runMachine(): void {
   setListener(NOTICE_LISTENER, { wake: onInterruptRequest });
   publishKernelId();
   disown();
+  if (isTracing()) record(Event.Boot);
   finishBooting();
   setImmediate(schedule);
 }

@@ -21,6 +21,7 @@ import { type ExitRequest, guardExit, obeyExitRequest } from "./exit.ts";
 import { honourMocks, startInlineMachine } from "./inline.ts";
 import { keepAlive } from "./keep-alive.ts";
 import { orderMainOutput } from "./output.ts";
+import { programListensForSignals } from "./passive-listeners.ts";
 import { cores, procsSetting, threadLimit } from "./procs.ts";
 import { schedtraceInterval } from "./schedtrace.ts";
 import { startRequestedMachines, startThread } from "./workers.ts";
@@ -80,8 +81,7 @@ function onNotice(g: number): void {
 
 /** Something outside may yet end the wait: an AbortSignal, or a listener for a signal of the process. */
 function mayBeRescued(): boolean {
-  if (load(Root.LiveSignals) > 0) return true;
-  return process.eventNames().some((name) => String(name).startsWith("SIG"));
+  return load(Root.LiveSignals) > 0 || programListensForSignals();
 }
 
 function onBeforeExit(): void {

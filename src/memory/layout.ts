@@ -60,9 +60,8 @@ export const enum Root {
   LinkEpoch = 131,
   /** Advanced by whoever finds that shared memory has grown enough to be worth a collection. */
   CollectionEpoch = 132,
-  /** 0, or while a trace is on, how many events a thread keeps. Threads past the next one keep fewer. Main. */
-  TraceEvents = 134,
-  LastTracedInFull = 135,
+  /** 0, or while a trace is on, how many full chunks of events it keeps. Main. */
+  TraceRoom = 134,
   /** Guards the other Timer fields. */
   TimerLock = 144,
   TimerHeap = 145,
@@ -99,6 +98,13 @@ export const enum Root {
   /** Ticket locks of two words, held while a line is written. */
   StdoutTurn = 240,
   StderrTurn = 242,
+  /** Guards the queue of full chunks, how many events were dropped, f64, and the time of the last of those, f64. */
+  TraceLock = 512,
+  TraceOldest = 513,
+  TraceNewest = 514,
+  TraceChunks = 515,
+  TraceDropped = 516,
+  TraceLostUntil = 518,
   Processors = 1024,
 }
 
@@ -195,11 +201,9 @@ export const enum Thread {
   /** Two G-shaped records with which the thread queues for a P. */
   FreshTicket = 112,
   ExpiredTicket = 128,
-  /** A TraceState, which guards its ring of events, the ring's capacity, and how many were written, f64. */
+  /** A TraceState, which guards the chunk of events that it is filling. */
   TraceState = 111,
-  TraceRing = 104,
-  TraceCapacity = 105,
-  TraceCount = 106,
+  TraceChunk = 104,
   /** f64. */
   Dispatches = 108,
   /** The coarse time at which it began to run Current. */

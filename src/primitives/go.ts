@@ -18,6 +18,7 @@ import { halves, onMain, thisThread, words } from "../memory/arena.ts";
 import { self } from "../memory/counters.ts";
 import { G, GHalf, Kind, Thread } from "../memory/layout.ts";
 import { sendOnDetour } from "../scheduler/detours.ts";
+import { isTracing, recordName } from "../scheduler/events.ts";
 import { addListener, type Listener } from "../scheduler/listeners.ts";
 import { deliverMail, ready } from "../scheduler/ready.ts";
 import { hasMail } from "../scheduler/threads.ts";
@@ -105,6 +106,7 @@ function launchBlocking(g: number): void {
 function apply(options: Options, task: TaskPromise): void {
   const extras = TaskPromise.extrasOf(task);
   extras.name = options.name;
+  if (isTracing() && options.name !== undefined) recordName(TaskPromise.goroutineOf(task), options.name);
   extras.onEnd.push(watchOptions(options, "goroutine", (reason) => task.cancel(reason)));
 }
 

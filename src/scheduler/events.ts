@@ -1,97 +1,129 @@
 /**
- * Recording scheduler events for a trace. Each thread writes to a ring of its own, which keeps the newest.
- * Callers test `isTracing` first, so that a trace that is off costs one plain read.
+ * Recording scheduler events for a trace. Callers test `isTracing` first, so that a trace that is off costs one read.
+ *
+ * Each thread fills a chunk of its own, and then adds it to a shared queue. Once that is at its limit, the oldest chunk
+ * is used again. So memory is bounded however many threads there are, and all threads keep the same, newest, stretch.
  */
 import { allocate } from "../memory/allocator.ts";
-import { floats, words } from "../memory/arena.ts";
+import { bytes, floats, halves, words } from "../memory/arena.ts";
 import { compareAndSet, load, store } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
-import { Root, Thread } from "../memory/layout.ts";
+import { G, GByte, GHalf, Kind, MASK_SHIFT, Root, Thread } from "../memory/layout.ts";
+import { lock, unlock } from "../memory/lock.ts";
 import { now } from "./clock.ts";
+import { Event, EventField, NAME_UNITS, NOT_STARTED, Wake } from "./event-format.ts";
 
-/** Each comment lists the event's operands. `g` and `p` are addresses; a G's is used again after its End. */
-export const enum Event {
-  /** g, unit, site. It waits until its first Ready. */
-  Spawn,
-  /** g. */
-  Ready,
-  /** g, unit, site, p or 0. */
-  Run,
-  /** g, the id of its operation, the record that it waits on or 0, the thread that it is pinned to or 0. */
-  Stop,
-  /** g. */
-  End,
-  /** The victim's p, how many. */
-  Steal,
-  /** p. Half of its ring goes to the global queue. */
-  Overflow,
-  /** p, g. It is taken from the global queue on the 61st tick. */
-  GlobalTick,
-  /** p. */
-  Preempt,
-  /** p, the thread that had it. The monitor has taken it away. */
-  Retake,
-  /** p, the thread that it goes to. */
-  Grant,
-  /** p. This thread has it now. */
-  Acquire,
-  /** p. */
-  Release,
-  /** The running goroutine waits in place, until the next Acquire. */
-  Hold,
-  /** A thread, how it is Stuck, for how many ms so far. Until its next event. */
-  Stuck,
-  /** p or the address of a shared queue, its length. */
-  QueueLength,
+export { Event };
+
+/** The header takes the place of the first event. */
+export const enum Chunk {
+  Next = 0,
+  /** The record of the thread that filled it. */
+  Writer = 1,
+  /** In words, the header included. */
+  Used = 2,
+  Size = 4096,
 }
+export const EVENTS_PER_CHUNK: number = Chunk.Size / EventField.Size - 1;
 
-export const enum EventField {
-  /** f64 milliseconds. */
-  Time = 0,
-  Kind = 2,
-  Operands = 3,
-  Size = 8,
-}
-
-/** In `Thread.TraceState`. The thread writes only while it has made that Writing, so main can take the ring away. */
+/** In `Thread.TraceState`. The thread writes only while it has made that Writing, so main can take its chunk away. */
 export const enum TraceState {
   Idle,
   Writing,
   Taken,
 }
 
-/** Spare threads get less, since there may be a thousand. */
-const SPARE_EVENTS = 2 ** 13;
+const MAX_NAME_LENGTH = 128;
 
 export function isTracing(): boolean {
-  return words[Root.TraceEvents] !== 0;
+  return words[Root.TraceRoom] !== 0;
 }
 
-function openRing(events: number): void {
-  const capacity = self > words[Root.LastTracedInFull] ? Math.min(events, SPARE_EVENTS) : events;
+/** Needs the trace's lock. */
+export function enqueueChunk(chunk: number): void {
+  words[chunk + Chunk.Next] = 0;
+  words[words[Root.TraceChunks]++ === 0 ? Root.TraceOldest : words[Root.TraceNewest] + Chunk.Next] = chunk;
+  words[Root.TraceNewest] = chunk;
+}
+
+/** Needs the trace's lock. @returns 0 if there is none. */
+export function dequeueChunk(): number {
+  if (words[Root.TraceChunks] === 0) return 0;
+  const chunk = words[Root.TraceOldest];
+  words[Root.TraceOldest] = words[chunk + Chunk.Next];
+  words[Root.TraceChunks]--;
+  return chunk;
+}
+
+/** With the arena full, the program's needs come first. */
+function tryToAllocate(): number {
   try {
-    words[self + Thread.TraceRing] = allocate(capacity * EventField.Size);
-    words[self + Thread.TraceCapacity] = capacity;
-    floats[(self + Thread.TraceCount) >> 1] = 0;
+    return allocate(Chunk.Size);
   } catch {
-    // With the arena full, the program's needs come first.
+    return 0;
   }
 }
 
-export function record(kind: Event, a: number, b = 0, c = 0, d = 0, time: number = now()): void {
+/** @returns An empty chunk, or 0 after counting the caller's event as dropped. */
+function exchangeChunk(full: number): number {
+  let chunk = words[Root.TraceChunks] < words[Root.TraceRoom] ? tryToAllocate() : 0;
+  lock(Root.TraceLock);
+  if (full !== 0) enqueueChunk(full);
+  if (chunk === 0) {
+    chunk = dequeueChunk();
+    const lostAt = chunk === 0 ? now() : floats[(chunk + Chunk.Size - EventField.Size + EventField.Time) >> 1];
+    floats[Root.TraceDropped >> 1] += chunk === 0 ? 1 : EVENTS_PER_CHUNK;
+    floats[Root.TraceLostUntil >> 1] = Math.max(floats[Root.TraceLostUntil >> 1], lostAt);
+  }
+  unlock(Root.TraceLock);
+  words[self + Thread.TraceChunk] = chunk;
+  if (chunk === 0) return 0;
+  words[chunk + Chunk.Writer] = self;
+  words[chunk + Chunk.Used] = EventField.Size;
+  return chunk;
+}
+
+export function record(kind: Event, a = 0, b = 0, c = 0, d = 0, e = 0): void {
   if (!compareAndSet(self + Thread.TraceState, TraceState.Idle, TraceState.Writing)) return;
-  const events = load(Root.TraceEvents);
-  if (events !== 0 && words[self + Thread.TraceRing] === 0) openRing(events);
-  const ring = words[self + Thread.TraceRing];
-  if (ring !== 0) {
-    const index = floats[(self + Thread.TraceCount) >> 1]++ % words[self + Thread.TraceCapacity];
-    const event = ring + index * EventField.Size;
-    floats[(event + EventField.Time) >> 1] = time;
+  let chunk = words[self + Thread.TraceChunk];
+  if (chunk === 0 || words[chunk + Chunk.Used] === Chunk.Size)
+    chunk = load(Root.TraceRoom) === 0 ? 0 : exchangeChunk(chunk);
+  if (chunk !== 0) {
+    const event = chunk + words[chunk + Chunk.Used];
+    floats[(event + EventField.Time) >> 1] = now();
     words[event + EventField.Kind] = kind;
     words[event + EventField.Operands] = a;
     words[event + EventField.Operands + 1] = b;
     words[event + EventField.Operands + 2] = c;
     words[event + EventField.Operands + 3] = d;
+    words[event + EventField.Operands + 4] = e;
+    words[chunk + Chunk.Used] += EventField.Size;
   }
   store(self + Thread.TraceState, TraceState.Idle);
+}
+
+export function placesOf(g: number): number {
+  return halves[2 * g + GHalf.Site] | (words[g + G.Home] << 16);
+}
+
+export function lastOperationOf(g: number): number {
+  return bytes[4 * g + GByte.Kind] === Kind.Started ? words[g + G.Operation] & ((1 << MASK_SHIFT) - 1) : NOT_STARTED;
+}
+
+/** Each such event says who the goroutine is, since the trace may not reach back to its Spawn. */
+export function recordGoroutine(kind: Event, g: number, d = 0, e = 0): void {
+  record(kind, g, words[g + G.Code], placesOf(g), d, e);
+}
+
+export function recordReady(g: number): void {
+  const byOthers = words[self + Thread.Current] === 0 ? Wake.ByThread : Wake.ByGoroutine;
+  recordGoroutine(Event.Ready, g, lastOperationOf(g), words[g + G.Cancel] === 0 ? byOthers : Wake.Cancelled);
+}
+
+/** The text goes into the events themselves: a table would grow for ever under names such as `request 123`. */
+export function recordName(g: number, name: string): void {
+  for (let at = 0; at < Math.min(name.length, MAX_NAME_LENGTH); at += NAME_UNITS) {
+    const pair = (offset: number): number => name.charCodeAt(at + offset) | (name.charCodeAt(at + offset + 1) << 16);
+    record(Event.Name, g, pair(0), pair(2), pair(4), pair(6));
+  }
 }

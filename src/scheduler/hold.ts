@@ -24,7 +24,7 @@ import type { SharedQueue } from "./shared-queues.ts";
 import { hasSharedWork } from "./wakeup.ts";
 
 function blockForProcessor(queue: SharedQueue): void {
-  if (isTracing()) record(Event.Hold, 0);
+  if (isTracing()) record(Event.Hold);
   do {
     evictArrivals(thisThread);
     queueForProcessor(queue);

@@ -14,6 +14,7 @@ import { sampleLoad } from "./load.ts";
 import { findSleepingMachine, machinesEnd, stateOf } from "./machines.ts";
 import { IN_TRANSIT, idleProcessor, WANTED } from "./processor.ts";
 import { hasQueuedWork, ownerOf, ringLength } from "./ring.ts";
+import { sampleForTrace } from "./samples.ts";
 import { lengthOf } from "./shared-queues.ts";
 import { observeMachines, type Probe, stallOf } from "./stalls.ts";
 import { ThreadState } from "./threads.ts";
@@ -106,6 +107,7 @@ export function watch(probe: Probe, cores: number, time: number): boolean {
   refreshClock();
   sampleLoad(time);
   const tiedUp = observeMachines(probe, time);
+  if (isTracing()) sampleForTrace(time);
   revokeIgnoredSummonses(time);
   releaseCancelledDetours();
   let lacksThread = false;

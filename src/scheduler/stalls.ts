@@ -4,7 +4,6 @@ import { store } from "../memory/atomics.ts";
 import { Root, Thread, threadRecord } from "../memory/layout.ts";
 import { SLICE_MS } from "./clock.ts";
 import { Habit, learnHabit } from "./detours.ts";
-import { Event, isTracing, record as recordEvent } from "./events.ts";
 import { Flag, flagOf } from "./flag.ts";
 import { machinesEnd, stateOf } from "./machines.ts";
 import { evictArrivals } from "./placement.ts";
@@ -65,14 +64,12 @@ export class Stall {
     this.cpuAtFlag = undefined;
   }
 
-  private publish(thread: number, time: number): void {
+  private publish(thread: number): void {
     const stuck = this.isBlocked ? Stuck.Blocked : Stuck.Opaque;
     const record = threadRecord(thread);
-    const isKnown = words[record + Thread.StuckAt] === this.progress && words[record + Thread.Stuck] === stuck;
     words[record + Thread.Stuck] = stuck;
     words[record + Thread.StuckAt] = this.progress;
     words[record + Thread.StuckSince] = this.since;
-    if (!isKnown && isTracing()) recordEvent(Event.Stuck, thread, stuck, time - this.since);
   }
 
   sample(thread: number, probe: Probe, time: number): void {
@@ -94,7 +91,7 @@ export class Stall {
     }
     this.isOpaque = opaqueMs >= OPAQUE_CPU_MS;
     this.isSevere = this.waitingSamples >= SEVERE_WAITING_SAMPLES || opaqueMs >= SLICE_MS;
-    if (this.isBlocked || this.isOpaque) this.publish(thread, time);
+    if (this.isBlocked || this.isOpaque) this.publish(thread);
     if (this.waitingSamples >= SLICE_MS) learnHabit(thread, Habit.Blocks);
     else if (opaqueMs >= SLICE_MS) learnHabit(thread, Habit.Computes);
   }

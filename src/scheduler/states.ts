@@ -4,7 +4,7 @@ import { floats, words } from "../memory/arena.ts";
 import { self } from "../memory/counters.ts";
 import { G, HISTOGRAM_BUCKETS, Root, type Thread } from "../memory/layout.ts";
 import { refreshClock } from "./clock.ts";
-import { Event, isTracing, record } from "./events.ts";
+import { isTracing, recordReady } from "./events.ts";
 
 /** In the low bits of `G.Since`. A running goroutine keeps its last state; its thread's `Current` names it. */
 export const enum State {
@@ -35,7 +35,7 @@ export function noteReady(g: number): void {
   if ((words[g + G.Since] & State.Waiting) === 0) return;
   if (words[Root.MonitorResting] !== 0) refreshClock();
   words[g + G.Since] = (words[Root.Clock] << STATE_BITS) | State.Runnable;
-  if (isTracing()) record(Event.Ready, g);
+  if (isTracing()) recordReady(g);
 }
 
 /** Bucket `n` is for up to 2ⁿ ms. The first is never written: it is what the others leave of all dispatches. */
