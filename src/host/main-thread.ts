@@ -3,7 +3,7 @@ import { setImmediate, setTimeout } from "node:timers";
 import { GoError } from "../errors.ts";
 import { rejectAwaited, unsettled } from "../execution/promises.ts";
 import { freeRecord, Notice } from "../execution/records.ts";
-import { MONITOR_THREAD, words } from "../memory/arena.ts";
+import { floats, MONITOR_THREAD, words } from "../memory/arena.ts";
 import { load, store, waitAsync } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
 import { G, Root, Thread } from "../memory/layout.ts";
@@ -115,6 +115,7 @@ export function startRuntime(): void {
   schedtraceInterval();
   words[Root.MaxMachines] = threadLimit(procs);
   for (const queue of SHARED_QUEUES) openQueue(queue);
+  floats[Root.StartedAt >> 1] = now();
   resize(procs);
   store(Root.MonitorResting, 1);
   setListener(NOTICE_LISTENER, { wake: onNotice });

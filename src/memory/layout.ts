@@ -87,6 +87,8 @@ export const enum Root {
   Sites = 179,
   /** How many AsyncLocalStorages have crossed threads. Anyone, atomically. */
   Storages = 180,
+  /** f64. Main, before any thread starts. */
+  StartedAt = 190,
   /** Goroutines that start on a spare thread: those that block, and those that compute with no safepoints. */
   BlockingQueue = 192,
   SlowQueue = 208,

@@ -1,12 +1,13 @@
 /** The monitor's rules for adding Ms beyond one per P. */
-import { FIRST_MACHINE, floats, words } from "../memory/arena.ts";
+import { words } from "../memory/arena.ts";
 import { load } from "../memory/atomics.ts";
-import { Kind, Root, Thread, threadRecord } from "../memory/layout.ts";
+import { Kind, Root, Thread } from "../memory/layout.ts";
+import { coarseSince } from "./clock.ts";
 import { hasDetourWork, wakeSpare } from "./detours.ts";
-import { addMachine, findSleepingMachine, machinesEnd, mayGrow, requestMachine, roomToCompute } from "./machines.ts";
+import { addMachine, findSleepingMachine, mayGrow, requestMachine, roomToCompute } from "./machines.ts";
+import { sumOverThreads, totalOf } from "./metrics.ts";
 import { WANTED } from "./processor.ts";
 import { lengthOf } from "./shared-queues.ts";
-import { stallOf } from "./stalls.ts";
 import { hasSharedWork } from "./wakeup.ts";
 
 /** A thread costs tens of milliseconds to start, so a burst of brief blocking calls gets this long to take turns. */
@@ -34,13 +35,6 @@ const detourStandstill = new Spell();
 let slowQueueLength = 0;
 let dispatches = 0;
 
-function sumOverMachines(read: (record: number, thread: number) => number | boolean): number {
-  let sum = 0;
-  for (let thread = FIRST_MACHINE, end = machinesEnd(); thread < end; thread++)
-    sum += Number(read(threadRecord(thread), thread));
-  return sum;
-}
-
 /** @returns Whether the slow queue has moved. */
 function admitSlowDetours(time: number): boolean {
   const length = lengthOf(Root.SlowQueue);
@@ -56,9 +50,9 @@ function admitSlowDetours(time: number): boolean {
 function isInBurst(cores: number, time: number): boolean {
   const isWaiting = lengthOf(Root.BlockingQueue) !== 0;
   if (backlog.lengthAt(time, isWaiting) >= BURST_MS || !isWaiting) return false;
-  const isRecent = (record: number, thread: number): boolean =>
-    words[record + Thread.OnDetour] >= Kind.Blocker && time - stallOf(thread).since < BURST_MS;
-  return sumOverMachines(isRecent) >= 2 * cores;
+  const isRecent = (record: number): boolean =>
+    words[record + Thread.OnDetour] >= Kind.Blocker && coarseSince(words[record + Thread.DispatchedAt]) < BURST_MS;
+  return sumOverThreads((record) => Number(isRecent(record))) >= 2 * cores;
 }
 
 /**
@@ -68,14 +62,14 @@ function isInBurst(cores: number, time: number): boolean {
 function breakStandstill(lacksSpare: boolean, time: number): void {
   const isFull = !mayGrow() && load(Root.MachinesBooting) === 0;
   const before = dispatches;
-  if (isFull) dispatches = sumOverMachines((record) => floats[(record + Thread.Dispatches) >> 1]);
+  if (isFull) dispatches = totalOf(Thread.Dispatches);
   const isStill = isFull && dispatches === before && findSleepingMachine() === 0 && hasSharedWork();
   const length = Math.max(
     sharedStandstill.lengthAt(time, isStill),
     detourStandstill.lengthAt(time, isFull && lacksSpare),
   );
   if (length < HELD_STANDSTILL_MS) return;
-  const room = roomToCompute() + sumOverMachines((record) => words[record + Thread.Want] === WANTED);
+  const room = roomToCompute() + sumOverThreads((record) => Number(words[record + Thread.Want] === WANTED));
   if (room > 0 || length >= STANDSTILL_MS * 2 ** -room) addMachine();
 }
 

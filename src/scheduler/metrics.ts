@@ -1,0 +1,47 @@
+/** Adding up what each thread has counted for itself. The threads keep running meanwhile. */
+import { floats, MAIN_THREAD, words } from "../memory/arena.ts";
+import { HISTOGRAM_BUCKETS, P, Root, Thread, threadRecord } from "../memory/layout.ts";
+import { now } from "./clock.ts";
+import { machinesEnd } from "./machines.ts";
+
+export interface Histogram {
+  /** As in Prometheus: how many took at most `le` milliseconds. The last `le` is Infinity. */
+  buckets: { le: number; count: number }[];
+  count: number;
+  sumMs: number;
+}
+
+export interface ProcessorLoad {
+  /** Time spent running goroutines. */
+  busyMs: number;
+  /** That, as a share of the time since the first goroutine started. */
+  utilisation: number;
+}
+
+export function sumOverThreads(read: (record: number) => number): number {
+  let sum = 0;
+  for (let thread = MAIN_THREAD, end = machinesEnd(); thread < end; thread++) sum += read(threadRecord(thread));
+  return sum;
+}
+
+/** For an f64 field. */
+export function totalOf(field: number): number {
+  return sumOverThreads((record) => floats[(record + field) >> 1]);
+}
+
+export function histogramOf(field: Thread.RunnableTimes | Thread.RunningTimes): Histogram {
+  const counts = Array.from({ length: HISTOGRAM_BUCKETS }, (_, bucket) => totalOf(field + 2 * bucket));
+  // Read last, so that it covers every dispatch in the buckets.
+  const count = totalOf(Thread.Dispatches);
+  let longer = counts.reduce((sum, each) => sum + each);
+  const buckets = counts.map((each, bucket) => {
+    longer -= each;
+    return { le: bucket < HISTOGRAM_BUCKETS - 1 ? 2 ** bucket : Number.POSITIVE_INFINITY, count: count - longer };
+  });
+  return { buckets, count, sumMs: totalOf(field + 2 * HISTOGRAM_BUCKETS) };
+}
+
+export function loadOf(p: number): ProcessorLoad {
+  const busyMs = floats[(p + P.BusyMs) >> 1];
+  return { busyMs, utilisation: words[Root.Procs] === 0 ? 0 : busyMs / (now() - floats[Root.StartedAt >> 1]) };
+}
