@@ -641,6 +641,8 @@ const PACKAGES = {
   "node_modules/classic/index.js": `module.exports = (n) => n + 1;
     module.exports.negate = (n) => -n;
     module.exports.later = function (n, callback) { setImmediate(callback, null, n); };`,
+  "node_modules/getters/index.js": `const ten = () => 10;
+    Object.defineProperty(exports, "ten", { enumerable: true, get: () => ten });`,
   "node_modules/dual/package.json": '{ "exports": { "import": "./a.mjs", "require": "./b.cjs" } }',
   "node_modules/dual/a.mjs": 'export const kind = () => "import";',
   "node_modules/dual/b.cjs": 'exports.kind = () => "require";',
@@ -684,15 +686,18 @@ describe("modules", { ...limit, concurrency: 2 }, () => {
         const increment = require("classic");
         const { negate } = require("classic");
         const own = require("./own.cjs");
+        const getters = require("getters");
+        const { ten } = require("getters");
         (async () => {
           console.log(await go(increment, 1), await go(() => negate(increment(1))), await go(() => require("dual").kind()));
           console.log(await go(() => own.scaled(2)), await go(() => require("node:path").basename(__filename)));
+          console.log(await go(() => getters.ten() + ten()), await go(getters.ten));
           own.factor = 5;
           console.log(await go(own.scaled, 2), await go(() => require("./own.cjs").scaled(3)));
         })();`,
       "own.cjs": 'console.log("once"); exports.factor = 3; exports.scaled = (n) => n * exports.factor;',
     });
-    assert.deepEqual(lines, ["once", "2 -2 require", "6 app.cjs", "10 15"]);
+    assert.deepEqual(lines, ["once", "2 -2 require", "6 app.cjs", "20 10", "10 15"]);
   });
 
   test("barrels, circular imports and live bindings, with top-level code run once", async () => {

@@ -91,6 +91,12 @@ function holdsFunctions(value: object): boolean {
   return Object.getOwnPropertyNames(value).some(isFunction);
 }
 
+/** Bundlers and tsc export through getters, so an object that has one is a namespace rather than data. */
+function isPlainData(value: object): boolean {
+  if (typeof value === "function" || !isPlain(value) || holdsFunctions(value)) return false;
+  return Array.isArray(value) || !Object.keys(value).some((key) => Object.getOwnPropertyDescriptor(value, key)?.get);
+}
+
 function inside(origin: PackageExport, key: string): PackageExport {
   return new PackageExport(origin.url, [...origin.path, key], origin.isThreadLocal);
 }
@@ -101,7 +107,7 @@ function index(value: unknown, origin: PackageExport, depth: number): void {
   if (Object(value) !== value || origins.has(value as object) || ArrayBuffer.isView(value)) return;
   const object = value as object;
   // Plain data may be something that main has put there or changed, so it is copied like any other.
-  if (origin.path.length > 0 && typeof object !== "function" && isPlain(object) && !holdsFunctions(object)) return;
+  if (origin.path.length > 0 && isPlainData(object)) return;
   origins.set(object, origin);
   if (typeof object === "function" && Object.hasOwn(object, promisify.custom))
     unreadGetters.push(() => index(promisify(object), inside(origin, PROMISIFIED), 0));
