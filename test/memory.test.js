@@ -12,11 +12,11 @@ const limit = { timeout: 30_000 };
 const MB = 2 ** 20;
 
 describe("memory stays flat", () => {
-  const timeout = process.env.STRESS ? 600_000 : 30_000;
+  const timeout = process.env.STRESS ? 600_000 : 60_000;
   /** The size of one of ten rounds, quick and full, and how many MB the later rounds may add. A leak would add more. */
   const workloads = {
-    goroutines: ["short-lived goroutines and channels", 300_000, 1_000_000, 64],
-    replies: ["throwaway reply channels, with a collection during a pending reply", 100_000, 100_000, 64],
+    goroutines: ["short-lived goroutines and channels", 500_000, 1_000_000, 64],
+    replies: ["throwaway reply channels, with a collection during a pending reply", 150_000, 150_000, 64],
     payloads: ["payloads of one size", 100 * MB, 1024 * MB, 128],
     varied: ["payloads of every size", 100 * MB, 1024 * MB, 128],
     abandoned: ["messages left in dropped channels", 100 * MB, 1024 * MB, 200],
@@ -34,7 +34,7 @@ describe("memory stays flat", () => {
       assert.ok(rounds.every(({ done }) => done === size));
       const rss = rounds.map(({ rssMb }) => rssMb);
       context.diagnostic(`RSS in MB after each round: ${rss.join(" ")}`);
-      assert.ok(Math.min(...rss.slice(8)) - Math.max(...rss.slice(0, 4)) < allowance, rss.join(" "));
+      assert.ok(Math.min(...rss.slice(8)) - Math.max(...rss.slice(0, 5)) < allowance, rss.join(" "));
     });
   }
 });

@@ -157,7 +157,11 @@ function takeBatch(sizeClass: number): number {
 function carveBatch(sizeClass: number): number {
   const size = SIZES[sizeClass];
   const batch = takePages(PAGE);
-  if (sizeClass === Pool.Goroutines) words[entryOf(batch)] = 1;
+  if (sizeClass === Pool.Goroutines) {
+    // The page may have held anything, and a dump reads records that were never used.
+    words.fill(0, batch, batch + PAGE);
+    words[entryOf(batch)] = 1;
+  }
   const last = batch + PAGE - size;
   for (let block = batch; block < last; block += size) words[block] = block + size;
   words[last] = 0;
