@@ -143,6 +143,22 @@ export const workloads = [
       return times ? `Go passes the same struct in ${median(times).toFixed(0)} ns.` : "";
     },
   },
+  ...Object.entries({
+    "short-string": 500_000,
+    "1-kb-string": 200_000,
+    numbers: 20_000,
+    records: 60,
+    "1-mb-buffer": 1000,
+  }).map(([variant, size]) => ({
+    name: "message-kinds",
+    variant,
+    title: `A stream of messages: ${variant}`,
+    peers: ["port"],
+    warmUp: size / 5,
+    size,
+    expected: size,
+    figures: [{ metric: nanosecondsEach, target: speedAtLeast(1) }],
+  })),
   {
     name: "select",
     variant: "128",
