@@ -67,6 +67,12 @@ for (const procs of ["0", "2"]) {
       assert.deepEqual(lines, ["once", "4,1,2,4", "MODULE_NOT_FOUND"]);
     });
 
+    test("a built-in module goes to a goroutine and comes back as itself", async () => {
+      const app = `import { go } from "gosched"; import path from "node:path";
+        console.log((await go((same) => same, path)) === path);`;
+      assert.deepEqual(await run({ "app.js": app }), ["true"]);
+    });
+
     test("JSON, and all of import.meta", async () => {
       const lines = await run({
         "app.js": `import { go } from "gosched";

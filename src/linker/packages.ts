@@ -261,8 +261,9 @@ function asNamespace(exports: unknown): object {
   return Object.create(Object(exports), { default: { value: exports, enumerable: true } });
 }
 
-function loadBundled(url: string): object | undefined {
-  const exports = bundledNamespace(url);
+/** From a bundle's side file, or for an M on main's own thread, as the program imported it. */
+function borrowNamespace(url: string): object | undefined {
+  const exports = threadData?.fromMain?.(url) ?? bundledNamespace(url);
   if (exports !== undefined) noteImports(() => [{ exports, isNamespace: true, resolve: () => url }]);
   return exports;
 }
@@ -275,7 +276,7 @@ export function namespaceAt(url: string): object {
 /** A scheme defines its namespace itself, once that is complete. */
 function loadNamespace(url: string): object {
   for (const [prefix, load] of schemes) if (url.startsWith(prefix)) return load(url);
-  const namespace = threadData?.fromMain?.(url) ?? loadBundled(url) ?? requireNamespace(url);
+  const namespace = borrowNamespace(url) ?? requireNamespace(url);
   namespaces.set(url, namespace);
   return namespace;
 }
