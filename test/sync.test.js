@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setTimeout as nodeSleep } from "node:timers/promises";
+import { inspect } from "node:util";
 import { chan, go, gosched, maxProcs, shared, sleep, stats } from "gosched";
 import { Cond, lockThread, Mutex, Once, RWMutex, Semaphore, WaitGroup } from "gosched/sync";
 import { drain, failureOf, fromEveryCaller, limit } from "./support/callers.js";
@@ -360,6 +361,7 @@ test("a lock keeps its identity and its class, also at module level", limit, asy
   const [same, isMutex] = await go((lock) => [lock === moduleLock, lock instanceof Mutex], moduleLock);
   assert.deepEqual([same, isMutex], [true, true]);
   assert.ok((await go(() => ({ lock: new RWMutex() }))).lock instanceof RWMutex);
+  assert.equal(inspect(moduleLock), "[Mutex]");
 });
 
 fromEveryCaller("misuse", [...Array(7).fill("ERR_GO_SYNC"), ...Array(8).fill("ERR_GO_ARGUMENT")], async () => {

@@ -1,8 +1,8 @@
 /** Operations for callers that have no frames to save: main, native callbacks and native async functions. */
 import { setImmediate } from "node:timers";
 import { entangle } from "../linker/contact.ts";
-import { onMain, thisThread, words } from "../memory/arena.ts";
-import { G, Kind } from "../memory/layout.ts";
+import { halves, onMain, thisThread, words } from "../memory/arena.ts";
+import { G, GHalf, Kind } from "../memory/layout.ts";
 import { addListener, allListeners, type Listener, removeListener } from "../scheduler/listeners.ts";
 import type { WaitOptions } from "../types.ts";
 import { checkSignal, onAbort } from "./abort.ts";
@@ -106,6 +106,7 @@ export class PendingOperation<Subject> implements Awaited {
     words[this.g + G.Home] = thisThread;
     words[this.g + G.Listener] = addListener(this);
     words[this.g + G.Operation] = operation.id;
+    halves[2 * this.g + GHalf.Site] = 0;
     unsettled.count++;
     unsettled.awaited += awaited;
   }

@@ -17,7 +17,7 @@ import type { Handle } from "../../values/handles.ts";
 import { writeSlot } from "../../values/slots.ts";
 
 const STATE = Channel.Buffer;
-/** f64: when the woken waiter began to wait. */
+/** f64: when the woken waiter began to wait. An RWMutex has this field too. */
 const WOKEN_SINCE = Channel.Buffer + 2;
 
 /** For diagnostics: the goroutine that last took it, and where that was started. A lock has no other use for these. */
@@ -46,6 +46,26 @@ export function holderOfLock(record: number): { g: number; site: number } {
   return { g: words[record + HOLDER], site: words[record + HOLDER_SITE] };
 }
 
+/** A node that says since when `g` has waited. */
+export function newLockWait(g: number, record: number, wasWoken: boolean): number {
+  const node = newPlainWait(g);
+  floats[(node + Wait.Value) >> 1] = wasWoken ? floats[(record + WOKEN_SINCE) >> 1] : now();
+  return node;
+}
+
+/** For the waiter that is about to be woken, under the record's lock. @returns Whether it must be given the mutex. */
+export function isStarving(record: number, node: number, time: number): boolean {
+  floats[(record + WOKEN_SINCE) >> 1] = floats[(node + Wait.Value) >> 1];
+  return time - floats[(node + Wait.Value) >> 1] > STARVATION_MS;
+}
+
+export function wakeLocker(mutex: Handle, node: number, isGiven: boolean): void {
+  const g = complete(node, isGiven ? Outcome.Value : TRY_AGAIN);
+  if (isGiven) noteHolder(mutex.address, g);
+  else writeSlot(g + G.Value, mutex, "a mutex");
+  ready(g, true);
+}
+
 export function isMutexLocked(mutex: number): boolean {
   return (words[mutex + STATE] & LOCKED) !== 0;
 }
@@ -61,8 +81,7 @@ export function tryLockMutex(mutex: number): boolean {
 
 /** @returns False if `g` has the lock instead. */
 export function parkOnMutex(g: number, mutex: number, wasWoken: boolean): boolean {
-  const node = newPlainWait(g);
-  floats[(node + Wait.Value) >> 1] = wasWoken ? floats[(mutex + WOKEN_SINCE) >> 1] : now();
+  const node = newLockWait(g, mutex, wasWoken);
   const kept = wasWoken ? ~WOKEN : ~0;
   lock(mutex + Channel.Lock);
   let state: number;
@@ -93,16 +112,10 @@ function passOn(mutex: Handle): boolean {
   // Only a second unlock, which is a misuse, can have changed it.
   const isOurs = words[address + STATE] === (LOCKED | WAITING);
   const node = isOurs ? takeWaiter(address + Channel.Receivers) : 0;
-  const since = node === 0 ? time : floats[(node + Wait.Value) >> 1];
-  const isStarving = time - since > STARVATION_MS;
+  const isGiven = node !== 0 && isStarving(address, node, time);
   const others = words[address + Channel.Receivers] === 0 ? 0 : WAITING;
-  if (node !== 0) floats[(address + WOKEN_SINCE) >> 1] = since;
-  if (isOurs) store(address + STATE, node === 0 ? 0 : others | (isStarving ? LOCKED : WOKEN));
+  if (isOurs) store(address + STATE, node === 0 ? 0 : others | (isGiven ? LOCKED : WOKEN));
   unlock(address + Channel.Lock);
-  if (node === 0) return isOurs;
-  const g = complete(node, isStarving ? Outcome.Value : TRY_AGAIN);
-  if (isStarving) noteHolder(address, g);
-  else writeSlot(g + G.Value, mutex, "a mutex");
-  ready(g, true);
-  return true;
+  if (node !== 0) wakeLocker(mutex, node, isGiven);
+  return isOurs;
 }

@@ -1,28 +1,32 @@
 /**
  * Readers wait among the record's receivers, and writers among its senders. As in Go, a waiting writer holds up new
  * readers, and a writer's unlock lets in every waiting reader before the next writer. So neither side starves.
+ * Among themselves, writers compete as they do for a Mutex.
  */
 import type { Use } from "../../abi.ts";
 import type { WaitOptions } from "../../execution/promises.ts";
 import { running } from "../../execution/running.ts";
 import { giveTwin } from "../../execution/twins.ts";
 import { admitAfterLeaving } from "../../execution/unpark.ts";
-import { parkUnless, takeAllWaiters, wakeAll } from "../../execution/waitable.ts";
+import { takeAllWaiters, wakeAll } from "../../execution/waitable.ts";
 import { words } from "../../memory/arena.ts";
-import { Channel, HandleKind, Wait } from "../../memory/layout.ts";
+import { Channel, HandleKind } from "../../memory/layout.ts";
 import { lock, unlock } from "../../memory/lock.ts";
-import { takeWaiter } from "../../scheduler/wait-list.ts";
+import { now } from "../../scheduler/clock.ts";
+import { enlist, enlistFirst, freeWait, takeWaiter } from "../../scheduler/wait-list.ts";
 import { Gate } from "./gate.ts";
 import { IS_LOCKED, Mutex, PARK, RELEASE } from "./mutex.ts";
-import { noteHolder } from "./mutex-record.ts";
+import { isStarving, newLockWait, noteHolder, wakeLocker } from "./mutex-record.ts";
 import { defineSync, misuse } from "./sync-handle.ts";
 
 /** How many readers hold it, or WRITER. Guarded by the record's lock. */
 const HOLDERS = Channel.Buffer;
 const WRITER = -1;
+/** Set while a writer is on its way to try again. Guarded likewise. */
+const IS_WRITER_WOKEN = Channel.Buffer + 1;
 
 function isOpenToReaders(record: number): boolean {
-  return words[record + HOLDERS] !== WRITER && words[record + Channel.Senders] === 0;
+  return words[record + HOLDERS] !== WRITER && words[record + Channel.Senders] + words[record + IS_WRITER_WOKEN] === 0;
 }
 
 const reading = new Gate("sync.RWMutex.readLock", (record) => {
@@ -43,24 +47,20 @@ function admitReaders(record: number): number[] {
   return readers;
 }
 
-function admitWriter(record: number): number {
-  const node = takeWaiter(record + Channel.Senders);
-  noteHolder(record, words[node + Wait.Owner]);
-  return node;
-}
-
 /** Gives up one hold. @returns False if there is none of that kind. */
-function leave(record: number, isWriter: boolean): boolean {
-  let admitted: number[] | undefined;
+function leave(mutex: RWMutex, isWriter: boolean): boolean {
+  const record = mutex.address;
   lock(record + Channel.Lock);
   const isHeld = isWriter ? words[record + HOLDERS] === WRITER : words[record + HOLDERS] > 0;
-  if (isHeld) {
-    words[record + HOLDERS] += isWriter ? 1 : -1;
-    if (isWriter && words[record + Channel.Receivers] !== 0) admitted = admitReaders(record);
-    else if (words[record + Channel.Senders] !== 0 && enterAsWriter(record)) admitted = [admitWriter(record)];
-  }
+  if (isHeld) words[record + HOLDERS] += isWriter ? 1 : -1;
+  const readers = isHeld && isWriter && words[record + Channel.Receivers] !== 0 ? admitReaders(record) : undefined;
+  const isFree = words[record + HOLDERS] === 0 && words[record + IS_WRITER_WOKEN] === 0;
+  const writer = isFree ? takeWaiter(record + Channel.Senders) : 0;
+  const isGiven = writer !== 0 && isStarving(record, writer, now()) && enterAsWriter(record);
+  if (writer !== 0 && !isGiven) words[record + IS_WRITER_WOKEN] = 1;
   unlock(record + Channel.Lock);
-  if (admitted !== undefined) wakeAll(admitted);
+  if (readers !== undefined) wakeAll(readers);
+  if (writer !== 0) wakeLocker(mutex, writer, isGiven);
   return isHeld;
 }
 
@@ -70,7 +70,7 @@ export class RWMutex extends Mutex {
   }
 
   readUnlock(): void {
-    if (leave(this.address, false)) return;
+    if (leave(this, false)) return;
     throw misuse("readUnlock() of an RWMutex that has no reader. Call it once per `await readLock()`.");
   }
 
@@ -82,14 +82,22 @@ export class RWMutex extends Mutex {
     return hasEntered;
   }
 
-  override [PARK](g: number): boolean {
-    if (parkUnless(g, this.address + Channel.Senders, enterAsWriter)) return true;
-    noteHolder(this.address, g);
+  override [PARK](g: number, isRetry: boolean): boolean {
+    const { address } = this;
+    const node = newLockWait(g, address, isRetry);
+    lock(address + Channel.Lock);
+    if (isRetry) words[address + IS_WRITER_WOKEN] = 0;
+    const mustWait = !enterAsWriter(address);
+    if (mustWait) (isRetry ? enlistFirst : enlist)(address + Channel.Senders, node);
+    unlock(address + Channel.Lock);
+    if (mustWait) return true;
+    freeWait(node);
+    noteHolder(address, g);
     return false;
   }
 
   override [RELEASE](): boolean {
-    return leave(this.address, true);
+    return leave(this, true);
   }
 
   override [IS_LOCKED](): boolean {
