@@ -183,7 +183,12 @@ function originOfLoweredNamespace(value: object): PackageExport | undefined {
   if (origin?.path.join() !== "default") return undefined;
   const keys = Object.keys(value).filter((key) => key !== "default");
   const forwards = keys.every((key) => key in exports && Object.getOwnPropertyDescriptor(value, key)?.get);
-  return forwards && keys.length > 0 ? new PackageExport(origin.url, [], origin.isThreadLocal) : undefined;
+  // For a function, esbuild's wrapper may have no other key, but it inherits as the function does.
+  const wrapsFunction =
+    typeof exports === "function" && Object.getPrototypeOf(value) === Object.getPrototypeOf(exports);
+  return forwards && (keys.length > 0 || wrapsFunction)
+    ? new PackageExport(origin.url, [], origin.isThreadLocal)
+    : undefined;
 }
 
 /** Traces a value by identity, however it reached the caller. */
