@@ -26,6 +26,9 @@ declare const COMPILER_VERSION: string;
 
 const REGISTRAR = fileURLToPath(new URL("precompiled.cjs", import.meta.url));
 
+/** Jest supplies some modules that it cannot resolve, such as virtual mocks. Those count as the project's. */
+const HERE = `{ location: __filename, resolve(name) { try { return require.resolve(name); } catch { return __filename; } } }`;
+
 function load(name: string, options: object, rootDir: string): Transformer {
   // Jest's own dependency need not be visible from the project.
   const require = createRequire(name === "babel-jest" ? process.argv[1] : join(rootDir, "package.json"));
@@ -62,7 +65,10 @@ export function createTransformer({ transform = "babel-jest" }: Options = {}): T
       const inputMap = given ? { json, url } : inputMapOf(code, url);
       const { body, format, map } = precompile({ text: code, path, url, format: undefined, inputMap });
       const sources = map.sources.map((source) => fileURLToPath(source as string));
-      return { code: body + trailer(registrarFrom(REGISTRAR, format), hereIn(format)), map: { ...map, sources } };
+      return {
+        code: body + trailer(registrarFrom(REGISTRAR, format), format === "module" ? hereIn(format) : HERE),
+        map: { ...map, sources },
+      };
     },
   };
 }

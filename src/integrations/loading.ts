@@ -12,6 +12,8 @@ import { tsconfigFor } from "./tsconfig.ts";
 
 /** The call that registers a module, or the stamp of a precompiled one, which outlives minifying. */
 const COMPILED = /\$g\$(module\(\{|precompiled \d)/;
+/** tsx puts CommonJS in a function, on lines of its own. That would turn module-level variables into locals. */
+const TSX_WRAPPER = /^__filename="[^\n]*";\(\(\)=>\{(\n.*\n)\}\)\(\)\s*(?=\/\/# |$)/s;
 
 export function isCompiled(text: string): boolean {
   return COMPILED.test(text);
@@ -46,7 +48,6 @@ export function compileFile(url: string, source: string | ArrayBuffer | ArrayBuf
   if (isCompiled(text)) return { code: text, format: given as Format };
   const inputMap = inputMapOf(text, url);
   // A file with a map has been lowered already, perhaps to another format than its source's.
-  const isOriginal = needsStripping(path) && inputMap === undefined;
-  const declared = needsStripping(path) ? (isOriginal ? declaredFormat(path) : undefined) : given;
-  return compileCached({ ...inputFor(url, text, declared), inputMap });
+  const declared = needsStripping(path) ? (inputMap ? undefined : declaredFormat(path)) : given;
+  return compileCached({ ...inputFor(url, text.replace(TSX_WRAPPER, "$1"), declared), inputMap });
 }

@@ -7,16 +7,25 @@ import { APP, limit, projectWith, runsApp, succeeds, tool } from "./support.js";
 
 const TSC = join(root, "node_modules/typescript/bin/tsc");
 
+const MODERN_IN_COMMONJS = {
+  "node_modules/modern/package.json": '{ "main": "a.js" }',
+  "node_modules/modern/a.js": `Object.defineProperty(exports, "__esModule", { value: true });
+    exports.default = (text) => text.toUpperCase();
+    exports.Tally = class { #sum = 1; add(n) { return this.#sum += n; } };`,
+};
+
 describe("the hook", limit, () => {
   for (const type of ["module", "commonjs"]) {
     const files = { ...APP, "package.json": JSON.stringify({ type }) };
+    // In CommonJS, tsx would rewrite a package of ES modules on main alone.
+    const forTsx = type === "module" ? files : { ...files, ...MODERN_IN_COMMONJS };
 
     for (const [first, second] of [
       ["tsx", "gosched/register"],
       ["gosched/register", "tsx"],
     ]) {
       test(`${first}, then ${second}, in a ${type} package`, () =>
-        runsApp(["--import", first, "--import", second, "src/app.ts"], projectWith(["tsx"], files)));
+        runsApp(["--import", first, "--import", second, "src/app.ts"], projectWith(["tsx"], forTsx)));
     }
 
     test(`after tsc, in a ${type} package`, async () => {

@@ -19,7 +19,7 @@ export function projectWith(tools, files, gosched = root) {
 }
 
 export async function succeeds(args, cwd, env) {
-  const result = await runNode(args, { cwd, env, timeout: Number(process.env.TT ?? 60_000) });
+  const result = await runNode(args, { cwd, env, timeout: 60_000 });
   assert.equal(result.code, 0, result.stdout + result.stderr);
   return result;
 }
