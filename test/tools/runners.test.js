@@ -9,9 +9,8 @@ const TSC = join(root, "node_modules/typescript/bin/tsc");
 
 const MODERN_IN_COMMONJS = {
   "node_modules/modern/package.json": '{ "main": "a.js" }',
-  "node_modules/modern/a.js": `Object.defineProperty(exports, "__esModule", { value: true });
-    exports.default = (text) => text.toUpperCase();
-    exports.Tally = class { #sum = 1; add(n) { return this.#sum += n; } };`,
+  "node_modules/modern/a.js": `module.exports = (text) => text.toUpperCase();
+    module.exports.Tally = class { #sum = 1; add(n) { return this.#sum += n; } };`,
 };
 
 describe("the hook", limit, () => {
