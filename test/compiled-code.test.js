@@ -83,7 +83,7 @@ it("frees its thread inside the calls that twins cover", async () => {
 it("refuses a write to module-level data, however it is spelt", async () => {
   const declarations = `import { go } from "gosched";
     import { aliased } from "#data";
-    const data = { list: [1], inner: { n: 1 } };
+    const data = { list: [1], inner: { n: 1 }, bytes: new Uint8Array(4), set: new Set() };
     let count = 0;
     function same(value) { return value; }`;
   const writes = [
@@ -104,6 +104,16 @@ it("refuses a write to module-level data, however it is spelt", async () => {
     "[].push.call(data.list, same(1))",
     "Object.assign(data, same({ a: 1 }))",
     "aliased.push(1)",
+    "data.list.push.bind(data.list)(1)",
+    "Reflect.apply(data.list.push, data.list, [1])",
+    "[1].forEach(data.set.add, data.set)",
+    "Atomics.add(data.bytes, 0, same(1))",
+    "Buffer.from('a').copy(data.bytes)",
+    "new TextEncoder().encodeInto('a', data.bytes)",
+    "crypto.getRandomValues(data.bytes)",
+    "new DataView(data.bytes.buffer).setUint8(0, 1)",
+    "const view = new Int8Array(same(data).bytes.buffer); view[0] = 1",
+    "Buffer.from(data.bytes.buffer).fill(1)",
   ];
   // A constructor runs natively, so this tries both forms.
   const functions = writes.flatMap((write) => [

@@ -155,9 +155,9 @@ describe("a receive in Promise.race", () => {
   it("is otherwise refused when it runs, before it takes a message, and only for a channel", async () => {
     const main = `import { chan, go } from "gosched";
       const first = async (source) => await Promise.race([source.recv(), "timeout"]);
-      const any = (sources) => Promise.any(sources.map((source) => source.recv()));
+      const any = (sources) => Promise.any(sources.map((source) => source.next()));
       const outcome = async (start) => { try { return await start(); } catch (error) { return /select/.test(error.message) && error.code; } };
-      const jobs = chan(1), socket = { recv: () => "packet" };
+      const jobs = chan(1), socket = { recv: () => "packet", next: () => "packet" };
       await jobs.send("kept");
       const starts = [jobs, socket].flatMap((source) => [() => first(source), () => go(first, source), () => go(any, [source])]);
       const outcomes = [];

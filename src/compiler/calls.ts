@@ -18,10 +18,14 @@ const stateless = new Set(STATELESS_GLOBALS);
 const MUTATING_METHOD =
   /^(push|pop|shift|unshift|splice|sort|reverse|fill|copyWithin|add|delete|clear|set([A-Z]\w*)?|write\w*|swap\d+)$/;
 const MUTATING_FUNCTION =
-  /^(Object\.(assign|definePropert(y|ies)|setPrototypeOf)|Reflect\.(set|defineProperty|deleteProperty|setPrototypeOf))$/;
+  /^(Object\.(assign|definePropert(y|ies)|setPrototypeOf)|Reflect\.(set|defineProperty|deleteProperty|setPrototypeOf)|Atomics\.(add|sub|and|or|xor|store|exchange|compareExchange))$/;
+/** Functions of Node that write into a buffer, and which argument that is. */
+const FILLED_ARGUMENT = new Map(
+  Object.entries({ copy: 0, getRandomValues: 0, randomFill: 0, randomFillSync: 0, encodeInto: 1, readSync: 1 }),
+);
 
 /** A check in the runtime that throws for a snapshot. `checkMutable` spares classes, which check their own stores. */
-export type Check = "checkWritable" | "checkMutable";
+export type Check = "checkWritable" | "checkMutable" | "checkBytes";
 
 /** The name of the global that `node` is, or is a member of. */
 export function globalAtRoot(analysis: Analysis, node: Node): string | undefined {
@@ -79,12 +83,34 @@ export function mutatesReceiver(callee: Node): boolean {
   return MUTATING_METHOD.test(propertyName(callee) ?? "");
 }
 
-/** For `Object.assign(x, y)`, `[].push.call(x, y)` and their kin. */
-export function checkOfFirstArgument(analysis: Analysis, callee: Node): Check | undefined {
+/** For the `x` of `Object.assign(x, y)`, `[].push.call(x, y)`, `buffer.copy(x)` and their kin. */
+export function checkOfArgument(analysis: Analysis, call: NodeOf<"CallExpression">, node: Node): Check | undefined {
+  const {
+    callee,
+    arguments: [first, second],
+  } = call;
+  if (node.type === "SpreadElement" || (node !== first && node !== second)) return undefined;
   const path = propertyPath(callee);
-  const isBorrowed = path.at(-1) === "call" || path.at(-1) === "apply";
-  if (isBorrowed) return MUTATING_METHOD.test(path.at(-2) ?? "") ? "checkMutable" : undefined;
-  return MUTATING_FUNCTION.test([globalAtRoot(analysis, callee), ...path].join(".")) ? "checkWritable" : undefined;
+  const name = callee.type === "Identifier" ? callee.name : (path.at(-1) ?? "");
+  const fullName = [globalAtRoot(analysis, callee), ...path].join(".");
+  if (FILLED_ARGUMENT.get(name) === (node === first ? 0 : 1)) return "checkBytes";
+  if (node === second) {
+    const isReceiver = fullName === "Reflect.apply" || name === "forEach";
+    return isReceiver && mutatesReceiver(first) ? "checkMutable" : undefined;
+  }
+  if (["call", "apply", "bind"].includes(name))
+    return MUTATING_METHOD.test(path.at(-2) ?? "") ? "checkMutable" : undefined;
+  return MUTATING_FUNCTION.test(fullName) ? "checkWritable" : undefined;
+}
+
+/** `new DataView(x)`, `new Uint8Array(x.buffer)` and `Buffer.from(x.buffer)`, which show another object's bytes. */
+export function makesView(analysis: Analysis, node: Node): boolean {
+  if ((node.type !== "NewExpression" && node.type !== "CallExpression") || node.arguments.length === 0) return false;
+  const name = [globalAtRoot(analysis, node.callee), ...propertyPath(node.callee)].join(".");
+  return (
+    name === "DataView" ||
+    (/^\w+\dArray$|^Uint8ClampedArray$|^Buffer\.from$/.test(name) && propertyName(node.arguments[0]) === "buffer")
+  );
 }
 
 /** Whether the callee certainly has no twin, or gains nothing from one. */

@@ -6,9 +6,10 @@ import type { Class, Node } from "oxc-parser";
 import { Global, PREFIX } from "../abi.ts";
 import {
   type Check,
-  checkOfFirstArgument,
+  checkOfArgument,
   gainsFromTwin,
   globalAtRoot,
+  makesView,
   mayBeForeign,
   mutatesReceiver,
   needsEntrySafepoint,
@@ -159,7 +160,11 @@ export class NativePrinter extends Printer {
   }
 
   override print(node: Node): string {
-    return this.evaluated.get(node) ?? this.printAfresh(node);
+    const text = this.evaluated.get(node);
+    if (text !== undefined) return text;
+    return makesView(this.analysis, node)
+      ? `(${RT}.markLikeBuffer(${this.printAfresh(node)}))`
+      : this.printAfresh(node);
   }
 
   protected printAfresh(node: Node): string {
@@ -335,8 +340,7 @@ export class NativePrinter extends Printer {
   }
 
   printArgument(call: NodeOf<"CallExpression">, node: Node): string {
-    const isFirst = node === call.arguments[0] && node.type !== "SpreadElement";
-    const check = isFirst && checkOfFirstArgument(this.analysis, call.callee);
+    const check = checkOfArgument(this.analysis, call, node);
     return this.withSite(call, node, check ? this.printWritable(node, check) : this.print(node));
   }
 
@@ -373,7 +377,7 @@ export class NativePrinter extends Printer {
     const variable = this.analysis.variables.get(node);
     if (variable === undefined || variable.isAssigned || variable.scope.owner !== this.unit) return false;
     const { value: initialiser } = variable;
-    if (initialiser === undefined) return false;
+    if (initialiser === undefined || makesView(this.analysis, initialiser)) return false;
     const isBuiltIn =
       initialiser.type === "NewExpression" &&
       globalAtRoot(this.analysis, initialiser.callee)?.match(/Array$|^Map$|^Set$/);

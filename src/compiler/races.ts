@@ -26,7 +26,8 @@ function receiveIn(node: Node): Call | undefined {
   if (node.type !== "CallExpression" || node.callee.type !== "MemberExpression") return undefined;
   const name = propertyName(node.callee) ?? "";
   if (["then", "catch", "finally"].includes(name)) return receiveIn(node.callee.object);
-  const isReceive = name === "recv" && node.arguments.length === 0 && node.callee.object.type !== "Super";
+  const isReceive =
+    (name === "recv" || name === "next") && node.arguments.length === 0 && node.callee.object.type !== "Super";
   return isReceive && !linksOf(node.callee).some(({ optional }) => optional) ? node : undefined;
 }
 

@@ -13,7 +13,7 @@ import { Thread } from "../memory/layout.ts";
 import { type AnyFunction, ClosureTag, useLinker } from "../values/code.ts";
 import { Handle } from "../values/handles.ts";
 import { blankMode, declarePrivate, privateAccess } from "../values/private-state.ts";
-import { checkWritable, READ_ONLY } from "../values/snapshots.ts";
+import { checkWritable, markReadOnly, READ_ONLY } from "../values/snapshots.ts";
 import { awaitValue } from "./await.ts";
 import { enterFinally, enterTry, leaveFinally } from "./cancellation.ts";
 import { Disposals } from "./disposal.ts";
@@ -59,6 +59,16 @@ const support = {
   /** For the receiver of `push`, `set` and the like. A class of the project checks its own stores. */
   checkMutable<T extends object>(target: T): T {
     return isBuiltInCollection(target) ? checkWritable(target) : target;
+  },
+  /** For an argument that a function of Node would fill. A function of the project may just share its name. */
+  checkBytes<T extends object>(target: T): T {
+    return ArrayBuffer.isView(target) ? checkWritable(target) : target;
+  },
+  /** A new view of a snapshot's bytes is part of the snapshot. */
+  markLikeBuffer(view: ArrayBufferView): ArrayBufferView {
+    const variable: string | undefined = Reflect.get(view.buffer, READ_ONLY);
+    if (variable !== undefined) markReadOnly(view, variable);
+    return view;
   },
   writable(target: { [READ_ONLY]?: unknown } | undefined): unknown {
     return target?.[READ_ONLY] === undefined ? target : checkWritable(target);
