@@ -9,7 +9,7 @@ import { basename } from "node:path";
 import { describe, test } from "node:test";
 import { inherits, promisify } from "node:util";
 import zlib from "node:zlib";
-import { chan, go, gosched, sleep, stats } from "../dist/index.js";
+import { chan, go, gosched, shared, sleep, stats } from "../dist/index.js";
 import { runProject } from "./support/process.js";
 
 const limit = { timeout: 20_000 };
@@ -164,6 +164,7 @@ const tables = {
   frozen: Object.freeze([Object.freeze({ inner: [] })]),
   frozenMap: Object.freeze(new Map()),
 };
+const flags = shared(Int32Array, 1);
 const DONE = {};
 const Colour = Object.freeze({ red: Object.freeze({ hex: "f00" }) });
 const STOP = Symbol("stop");
@@ -263,11 +264,30 @@ describe("module-level data", limit, () => {
     assert.deepEqual([await reader, level], [before, before + 1]);
   });
 
-  test("a change inside an object under a running reader is refused at the next go", () =>
+  test("a change through the variable under a running reader throws, and has no effect", async () => {
+    const read = () => [settings.limits.length, settings.names.size, settings.failure.message, flags[0]];
+    const before = read();
+    const changes = [
+      () => limits.push(0),
+      () => settings.names.clear(),
+      () => (settings.failure.message = "c"),
+      () => settings.limits.length--,
+      () => delete settings.names,
+    ];
+    const act = () => {
+      for (const change of changes)
+        assert.throws(change, { code: "ERR_GO_CAPTURE", message: /tried to change the module-level/ });
+      flags.fill(1);
+    };
+    assert.deepEqual(await whileReading(read, act), [...before.slice(0, 3), 1]);
+    assert.deepEqual(read().slice(0, 3), before.slice(0, 3));
+  });
+
+  test("any other change inside an object under a running reader is refused at the next go", () =>
     whileReading(
       () => limits,
       () => {
-        limits.push(0);
+        identity(limits).push(0);
         return refuses(() => go(() => limits), /Main has changed the module-level `limits`/);
       },
     ));
@@ -277,7 +297,7 @@ describe("module-level data", limit, () => {
     await go(() => void go(async () => results.send((await gate.recv()) ?? [level, limits.length])));
     const before = [level, limits.length];
     assert.throws(() => level++, { code: "ERR_GO_CAPTURE", message: /assign to the module-level `level`/ });
-    limits.push(0);
+    identity(limits).push(0);
     assert.throws(() => go(() => limits), { code: "ERR_GO_CAPTURE", message: /has changed the module-level `limits`/ });
     await gate.send();
     assert.deepEqual(await results.recv(), before);

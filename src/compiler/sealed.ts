@@ -7,6 +7,7 @@ import type { Node, Program } from "oxc-parser";
 import { PREFIX } from "../abi.ts";
 import { MainPrinter } from "./main-form.ts";
 import type { Analysis, Variable } from "./model.ts";
+import { objectChangedBy } from "./stores.ts";
 import { childrenOf, contains, isFunction, propertyName, propertyPath } from "./syntax.ts";
 import type { Positions } from "./text.ts";
 import { descendantsOf } from "./walk.ts";
@@ -137,6 +138,8 @@ function isExported({ body }: Program, { name, declaration }: Variable): boolean
 export class SealingPrinter extends MainPrinter {
   private readonly flags = new Map<number, string>();
   private readonly sealsAfter = new Map<Node, string>();
+  /** Objects that are about to be changed, and whether by a method. */
+  private readonly changed = new Map<Node, boolean>();
   private readonly aliases = new Map<Node, string>();
 
   constructor(analysis: Analysis, program: Program, positions: Positions) {
@@ -158,6 +161,14 @@ export class SealingPrinter extends MainPrinter {
   }
 
   override print(node: Node): string {
+    const object = objectChangedBy(this.analysis, node);
+    if (object !== undefined) this.changed.set(object, node.type === "CallExpression");
+    const byMethod = this.changed.get(node);
+    const text = this.printFlagged(node);
+    return byMethod === undefined ? text : `${PREFIX}self().changeable(${text}, ${byMethod})`;
+  }
+
+  private printFlagged(node: Node): string {
     const flag = this.aliases.get(node);
     if (flag !== undefined) return `(${flag} = false, ${super.print(node)})`;
     return super.print(node) + (this.sealsAfter.get(node) ?? "");

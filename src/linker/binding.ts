@@ -81,6 +81,10 @@ export class Binding {
     this.visitedIn = 0;
   }
 
+  reaches(object: object): boolean {
+    return this.edition?.reaches(object) ?? false;
+  }
+
   checkModules(): void {
     this.edition?.checkModules();
   }

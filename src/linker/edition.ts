@@ -31,6 +31,10 @@ const LIVE_OBJECT_FIXES =
  */
 const homes = new WeakMap<object, { place: Place; editions: Edition[] }>();
 
+export function wasPublished(object: object): boolean {
+  return homes.has(object);
+}
+
 function placeOf(object: object, pass: number): Place | undefined {
   const home = homes.get(object);
   return home?.editions.some((edition) => edition.isCurrent(pass)) ? home.place : undefined;
@@ -155,6 +159,10 @@ export class Edition {
     }
     this.msCompared += ms;
     return isUnchanged;
+  }
+
+  reaches(object: object): boolean {
+    return homes.get(object)?.editions.includes(this) ?? false;
   }
 
   checkModules(): void {

@@ -1,4 +1,5 @@
 /** Keeps a module-level variable as it is, while a goroutine can read it. */
+import { types } from "node:util";
 import { GoError } from "../errors.ts";
 import { goroutineRecords } from "../memory/allocator.ts";
 import { MAIN_THREAD, words } from "../memory/arena.ts";
@@ -8,6 +9,7 @@ import { machinesEnd } from "../scheduler/machines.ts";
 import { deliverMail } from "../scheduler/ready.ts";
 import { hasMail } from "../scheduler/threads.ts";
 import type { Binding } from "./binding.ts";
+import { wasPublished } from "./edition.ts";
 import type { SourceUnit } from "./source-unit.ts";
 import { Unit } from "./unit.ts";
 
@@ -88,6 +90,36 @@ export function republish(binding: Binding, pass: number): void {
   epoch++;
 }
 
+function refuseIfRead(verb: string, matches: (binding: Binding) => boolean): void {
+  let found = findReader(matches);
+  if (found !== undefined && hasMail()) {
+    // The reader may have ended, unknown to main.
+    deliverMail();
+    found = findReader(matches);
+  }
+  if (found !== undefined) refuseChange(verb, found);
+}
+
+/** For each published object, the epoch in which no goroutine reached it. */
+const clearances = new WeakMap<object, number>();
+
+/** A method of any other object may do anything, and what it changes is noticed at the next crossing. */
+function changesCopy(target: object, byMethod: boolean): boolean {
+  if (ArrayBuffer.isView(target)) return !types.isSharedArrayBuffer(target.buffer);
+  return byMethod ? [Array, Map, Set, Date].some((type) => target instanceof type) : !types.isRegExp(target);
+}
+
+function checkPublished(target: object, byMethod: boolean): void {
+  if (!wasPublished(target) || clearances.get(target) === epoch || !changesCopy(target, byMethod)) return;
+  refuseIfRead("tried to change", (binding) => binding.reaches(target));
+  clearances.set(target, epoch);
+}
+
+/** Before main changes an object that it has reached through a module-level variable. */
+export function checkChange(target: unknown, byMethod: boolean): void {
+  if (tasks > 0) checkPublished(target as object, byMethod);
+}
+
 /** Compiled code on main asks this before it assigns to one module-level variable. */
 export class AssignmentGuard {
   private clearedIn = 0;
@@ -108,13 +140,7 @@ export class AssignmentGuard {
     };
     const followers = [...published].filter((binding) => binding.isReadable && follows(binding));
     const isFollower = (binding: Binding): boolean => followers.includes(binding);
-    let found = followers.length === 0 ? undefined : findReader(isFollower);
-    if (found !== undefined && hasMail()) {
-      // The reader may have ended, unknown to main.
-      deliverMail();
-      found = findReader(isFollower);
-    }
-    if (found !== undefined) refuseChange("tried to assign to", found);
+    if (followers.length > 0) refuseIfRead("tried to assign to", isFollower);
     // A function that went over a channel, or as an argument to a goroutine's child, leaves no trace of who has it.
     for (const binding of followers) binding.overtake();
     this.clearedIn = epoch;

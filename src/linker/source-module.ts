@@ -6,7 +6,7 @@ import { type AnyFunction, type CaptureReader, Tag } from "../values/code.ts";
 import { Binding } from "./binding.ts";
 import { noteReaders } from "./constants.ts";
 import type { LoadedExports } from "./dynamic-imports.ts";
-import { AssignmentGuard } from "./holds.ts";
+import { AssignmentGuard, checkChange } from "./holds.ts";
 import { referenceToMeta } from "./import-meta.ts";
 import { exportOf, noteImports, referenceInto } from "./packages.ts";
 import { type Evaluated, PerThreadSource } from "./per-thread-source.ts";
@@ -145,6 +145,12 @@ export class SourceModule implements UnitSource {
     loader.linkCall();
     const references = bindings.map(referenceTo);
     return keys ? { members: keys.map((key, index) => [key, references[index]]) } : { whole: references[0] };
+  }
+
+  /** For compiled code, before it changes part of a module-level variable. */
+  changeable(target: unknown, byMethod: boolean): unknown {
+    checkChange(target, byMethod);
+    return target;
   }
 
   /** For compiled code. */
