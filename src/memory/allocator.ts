@@ -63,7 +63,9 @@ export function allocate(size: number): number {
 
 /** For a caller that holds no lock. Before it refuses, it has every thread let go of the handles that it dropped. */
 export function allocateOrCollect(size: number, leaving: Headroom): number {
-  return size <= MAX_SMALL && current[classOf(size)] !== 0 ? allocateIn(classOf(size)) : allocateTwice(size, leaving);
+  const sizeClass = classOf(size);
+  // The cache is always empty for large sizes.
+  return current[sizeClass] !== 0 ? allocateIn(sizeClass) : allocateTwice(size, leaving);
 }
 
 function allocateTwice(size: number, leaving: Headroom): number {

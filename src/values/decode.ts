@@ -12,7 +12,7 @@ import { addField, define, isAddress, readKeys, readShape, type Shape } from "./
 import { captureLabel, markReadOnly, SnapshotBox } from "./snapshots.ts";
 import { symbolNamed } from "./symbols.ts";
 import { receiveMoved } from "./transfer.ts";
-import { BASES, Integrity, Keys, MAX_PRESIZED, Reader, Wire } from "./wire.ts";
+import { BASES, Integrity, isFlat, Keys, MAX_PRESIZED, Reader, Wire } from "./wire.ts";
 
 type Fields = Record<string, unknown>;
 
@@ -295,10 +295,13 @@ const direct = new Reader();
 
 /** The payload is left as it is. */
 export function decode(payload: number): unknown {
+  return isFlat(payload) ? decodeFlat(payload) : decodeGraph(payload);
+}
+
+export function decodeFlat(payload: number): unknown {
   direct.start(payload);
   const kind: Wire = direct.word();
-  if (kind === Wire.FlatRecord) return readShape(direct, direct.word()).make(direct);
-  return kind <= Wire.String ? direct.primitive(kind) : decodeGraph(payload);
+  return kind === Wire.FlatRecord ? readShape(direct, direct.word()).make(direct) : direct.primitive(kind);
 }
 
 function decodeGraph(payload: number): unknown {

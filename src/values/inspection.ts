@@ -116,6 +116,12 @@ export function instanceRefusal(value: object, base: object): Refusal | undefine
     if (info !== undefined) continue;
     if (Symbol.toStringTag in value && "then" in value)
       return new Refusal(value, "a promise", "Await it first, or pass the Task that go() returned.");
+    if (types.isGeneratorObject(value))
+      return new Refusal(value, "a generator", "Send its values on a channel, or collect them in an array.");
+    if (value instanceof AbortController) {
+      const fix = "Pass its signal. To abort from a goroutine, use go.main() or task.cancel().";
+      return new Refusal(value, "an AbortController", fix);
+    }
     if (type === undefined) {
       return new Refusal(
         value,

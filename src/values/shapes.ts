@@ -7,7 +7,7 @@
  */
 import { allocate } from "../memory/allocator.ts";
 import { words } from "../memory/arena.ts";
-import { compileMaker, compilePacker, type Maker, type Packer } from "./shape-code.ts";
+import { compileMaker, compileMatcher, compilePacker, type Maker, type Packer } from "./shape-code.ts";
 import { Reader, SHORT_STRING, type Writer } from "./wire.ts";
 
 /** An object with more keys, or longer ones, is a dictionary. */
@@ -61,6 +61,7 @@ export class Shape {
   private sent = 0;
   private received = 0;
   private packer: Packer | undefined = undefined;
+  private matcher: ((keys: string[]) => boolean) | undefined = undefined;
   private maker: Maker | undefined = undefined;
 
   constructor(keys: string[], bucket: number) {
@@ -68,8 +69,13 @@ export class Shape {
     this.bucket = bucket;
   }
 
+  hasKeys(keys: string[]): boolean {
+    return this.matcher === undefined ? areSame(keys, this.keys) : this.matcher(keys);
+  }
+
   noteSent(): void {
     if (++this.sent !== USES_BEFORE_COMPILING || this.spelling === undefined) return;
+    this.matcher = compileMatcher(this.keys);
     this.address = lastingCopyOf([this.bucket, ...this.spelling]);
   }
 
@@ -110,7 +116,7 @@ function areSame(a: string[], b: string[]): boolean {
 
 /** @returns Nothing for the keys of a dictionary. */
 export function shapeOf(keys: string[]): Shape | undefined {
-  return areSame(keys, lastShape.keys) ? lastShape : findShape(keys);
+  return lastShape.hasKeys(keys) ? lastShape : findShape(keys);
 }
 
 function findShape(keys: string[]): Shape | undefined {

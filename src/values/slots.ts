@@ -4,12 +4,12 @@
  */
 import { floats, words } from "../memory/arena.ts";
 import { linker, Tag } from "./code.ts";
-import { decode } from "./decode.ts";
+import { decode, decodeFlat } from "./decode.ts";
 import { encodeMessage } from "./encode.ts";
 import { Handle, release, retain, wrapperOf, wrappers } from "./handles.ts";
 import type { Subject } from "./refusal.ts";
 import type { Transfers } from "./transfer.ts";
-import { freePayload } from "./wire.ts";
+import { freePayload, isFlat } from "./wire.ts";
 
 export const SLOT_SIZE = 2;
 
@@ -108,6 +108,13 @@ function takeOwned(slot: number): unknown {
   const tag = words[slot + 1];
   const owned = words[slot];
   emptySlot(slot);
+  if (tag !== SlotTag.Payload || !isFlat(owned)) return takeWithCare(owned, tag);
+  const value = decodeFlat(owned);
+  freePayload(owned);
+  return value;
+}
+
+function takeWithCare(owned: number, tag: SlotTag): unknown {
   try {
     return peekOther(owned, tag);
   } finally {

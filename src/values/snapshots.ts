@@ -39,10 +39,13 @@ export function markReadOnly(target: object, variable: string): void {
 }
 
 export function writeToSnapshot(variable: string): GoError {
+  const forModules = variable.startsWith("the module-level")
+    ? ' For a cache or a lazily made value, use perThread() or "use per-thread"; to change the real one, use go.main().'
+    : "";
   return new GoError(
     "ERR_GO_CAPTURE",
     `A goroutine tried to change ${variable}. It has only a read-only copy, so the change would be lost. ` +
-      "Return the new value or send it on a channel; to share numbers, use a shared() array.",
+      `Return the new value or send it on a channel; to share numbers, use a shared() array.${forModules}`,
   );
 }
 

@@ -142,7 +142,7 @@ export function putSmall(at: number, value: unknown): number {
   return at + 1;
 }
 
-export function putNumber(at: number, value: number): number {
+function putNumber(at: number, value: number): number {
   if (isInteger(value)) {
     words[at] = Wire.Integer;
     words[at + 1] = value;
@@ -315,6 +315,26 @@ export class Writer {
   }
 }
 
+/** Passing the code units one by one takes half the time of `apply`. */
+function tinyString(at: number, length: number): string {
+  const { fromCharCode } = String;
+  if (length === 0) return "";
+  const a = halves[at];
+  if (length === 1) return fromCharCode(a);
+  const b = halves[at + 1];
+  if (length === 2) return fromCharCode(a, b);
+  const c = halves[at + 2];
+  if (length === 3) return fromCharCode(a, b, c);
+  const d = halves[at + 3];
+  if (length === 4) return fromCharCode(a, b, c, d);
+  const e = halves[at + 4];
+  if (length === 5) return fromCharCode(a, b, c, d, e);
+  const f = halves[at + 5];
+  if (length === 6) return fromCharCode(a, b, c, d, e, f);
+  const g = halves[at + 6];
+  return length === 7 ? fromCharCode(a, b, c, d, e, f, g) : fromCharCode(a, b, c, d, e, f, g, halves[at + 7]);
+}
+
 export class Reader {
   /** The next word to read. */
   at = 0;
@@ -344,6 +364,7 @@ export class Reader {
     if (length < 0) return this.longString(-length, "latin1");
     if (length > SHORT_STRING) return this.longString(2 * length, "utf16le");
     const start = 2 * this.skip((length + 1) >> 1);
+    if (length <= 8) return tinyString(start, length);
     const units = unitScratch[length];
     for (let i = 0; i < length; i++) units[i] = halves[start + i];
     return String.fromCharCode.apply(null, units);
@@ -387,6 +408,12 @@ export class Reader {
     const lead = this.word();
     return new Uint8Array(arena, 4 * this.skip(Math.ceil((lead + length) / 4)) + lead, length);
   }
+}
+
+/** Whether reading it runs no code but the reader's, and so cannot throw. */
+export function isFlat(payload: number): boolean {
+  const kind: Wire = words[payload + HEADER];
+  return kind === Wire.FlatRecord || kind <= Wire.String;
 }
 
 function disown(entry: number): void {
