@@ -27,7 +27,13 @@ const INSTALLED = inRoot("src/integrations/launch/installed.ts");
 function compilerVersion() {
   const digest = createHash("sha256");
   const files = readdirSync(inRoot("src/compiler"), { recursive: true }).filter((name) => name.endsWith(".ts"));
-  for (const file of ["../../package.json", "../abi.ts", "../integrations/toolchain.ts", ...files.sort()]) {
+  for (const file of [
+    "../../package.json",
+    "../abi.ts",
+    "../integrations/toolchain.ts",
+    "../integrations/tsconfig.ts",
+    ...files.sort(),
+  ]) {
     digest.update(readFileSync(inRoot("src/compiler", file)));
   }
   return digest.digest("hex");
@@ -96,6 +102,13 @@ ${chunk.code}})`;
   },
 };
 
+/** Importing a built-in module reads all its exports, and those of node:fs and node:zlib load much more. */
+const takeBuiltInsDirectly = {
+  name: "take-built-ins-directly",
+  renderChunk: (code) =>
+    code.replace(/^import (\{[\w, ]+\}) from ("node:(?:fs|zlib)");$/gm, "const $1 = process.getBuiltinModule($2);"),
+};
+
 const embedRuntime = {
   name: "embed-runtime",
   banner: () => `const RUNTIME_TEXT = ${JSON.stringify(runtime.code)};`,
@@ -104,7 +117,9 @@ const embedRuntime = {
 export default [
   bundle(RUNTIME, "runtime.cjs", { plugins: [wrapRuntime] }),
   ...Object.entries(exported).flatMap(([name, input]) =>
-    [`${name}.js`, `${name}.cjs`].map((file) => bundle(input, file, { plugins: [launchedBy(INSTALLED)] })),
+    [`${name}.js`, `${name}.cjs`].map((file) =>
+      bundle(input, file, { plugins: [launchedBy(INSTALLED), takeBuiltInsDirectly] }),
+    ),
   ),
   ...Object.entries(internal).map(([name, input]) =>
     bundle(input, `${name}.js`, {

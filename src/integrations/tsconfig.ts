@@ -1,9 +1,13 @@
 /** What `tsconfig.json` says about emitted code and about specifiers. */
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join, resolve } from "node:path";
 import type * as Library from "get-tsconfig";
 import type { TransformOptions } from "oxc-transform";
+import { readEntry, writeEntry } from "./store.ts";
+
+/** A digest of the compiler and its dependencies, filled in by the build. */
+declare const COMPILER_VERSION: string;
 
 export interface Tsconfig {
   options: TransformOptions;
@@ -63,6 +67,20 @@ function read(file: string): Lookup {
   return (path) => referenced.find(({ includes }) => includes(path))?.project ?? own;
 }
 
+/** A file that names no others is only a set of options, which a warm start takes from the cache. */
+function readCached(file: string): Lookup {
+  const text = readFileSync(file, "utf8");
+  if (/"(extends|references|paths|baseUrl)"/.test(text)) return read(file);
+  const key = `${COMPILER_VERSION} ${text}`;
+  let entry = readEntry(file, key);
+  if (entry === undefined) {
+    entry = Buffer.from(JSON.stringify(read(file)(file)?.options));
+    writeEntry(file, key, entry);
+  }
+  const tsconfig: Tsconfig = { options: JSON.parse(entry.toString()), aliases: () => [] };
+  return () => tsconfig;
+}
+
 const lookups = new Map<string, Lookup>();
 
 /** Searches by itself, so that a project with no such file never loads the library. */
@@ -70,7 +88,7 @@ function lookupIn(folder: string): Lookup {
   let lookup = lookups.get(folder);
   if (lookup === undefined) {
     const file = join(folder, "tsconfig.json");
-    if (existsSync(file)) lookup = read(file);
+    if (existsSync(file)) lookup = readCached(file);
     else lookup = dirname(folder) === folder ? () => undefined : lookupIn(dirname(folder));
     lookups.set(folder, lookup);
   }

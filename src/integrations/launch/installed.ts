@@ -15,6 +15,8 @@ function launchWithCodeCache(text: string, filename: string): void {
   if (cachedData === undefined || script.cachedDataRejected) {
     cachedData = script.createCachedData();
     writeEntry(name, key, cachedData);
+    // By then it also holds the functions that this run has called.
+    process.once("exit", () => writeEntry(name, key, script.createCachedData()));
   }
   const shared = new Uint8Array(new SharedArrayBuffer(cachedData.length));
   shared.set(cachedData);
