@@ -83,7 +83,7 @@ async function guarded(log, wait) {
     await log.send("continued");
   } finally {
     await sleep(2);
-    for (let i = 0; i < 1000; i++) await log.sending(i);
+    for (let i = 0; i < 1000; i++) await { i };
     await log.send("cleaned up");
   }
 }

@@ -245,7 +245,7 @@ fromEveryCaller("a select with a refused value does nothing", ["ERR_GO_UNSENDABL
   return [code, channel.length];
 });
 
-fromEveryCaller("bad arguments", [...Array(15).fill("ERR_GO_ARGUMENT"), "ERR_GO_LIMIT"], () => {
+fromEveryCaller("bad arguments", [...Array(18).fill("ERR_GO_ARGUMENT"), "ERR_GO_LIMIT"], () => {
   const actions = [
     ...[-1, 1.5, "1", Number.NaN, null].map((capacity) => () => chan(capacity)),
     ...[undefined, { a: 1 }, { a: Promise.resolve() }, { derived: go(() => 1).then() }].map(
@@ -256,6 +256,9 @@ fromEveryCaller("bad arguments", [...Array(15).fill("ERR_GO_ARGUMENT"), "ERR_GO_
     async () => await sleep(Number.NaN),
     () => sleep(),
     () => ticker(0),
+    async () => await after(1),
+    async () => await chan().sending(1),
+    () => go.with({ timeoutMs: 1 }),
     () => ticker("5"),
     () => chan(2 ** 40),
   ];

@@ -208,11 +208,13 @@ test("any mix of items, inputs and options gives what map gives", limit, async (
   );
 });
 
-fromEveryCaller("misuse", [...Array(4).fill("ERR_GO_ARGUMENT"), ...Array(2).fill("ERR_GO_UNSENDABLE")], () =>
+fromEveryCaller("misuse", [...Array(6).fill("ERR_GO_ARGUMENT"), ...Array(2).fill("ERR_GO_UNSENDABLE")], () =>
   Promise.all(
     [
       () => parallel(5, String),
       () => parallel([]),
+      async () => await parallel([1], String),
+      () => parallel([], String, { concurrency: 2 }).toArray(),
       () => parallel([], String, { limit: -1 }),
       () => parallel([], String, { ordered: "no" }),
       () => parallel([1, new WeakMap()], String).toArray(),

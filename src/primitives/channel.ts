@@ -34,6 +34,7 @@ import {
   throwIfFailed,
   wakePartner,
 } from "./channel-record.ts";
+import { refuseAwait } from "./not-awaitable.ts";
 
 /** Holds a value between the call and the channel. No user code runs while it does. */
 const scratch = allocate(SLOT_SIZE);
@@ -153,6 +154,8 @@ export class SendCase {
     this.value = value;
   }
 }
+
+refuseAwait(SendCase, "sending() is a case for select(), and cannot be awaited. To send, use send().");
 
 export class Chan extends Handle {
   get length(): number {

@@ -131,7 +131,7 @@ const joining = defineOperation<Group>(
 
 function* runGroup(body: AnyFunction, options: GroupOptions): Routine {
   checkFunction("group()", body);
-  checkLimit(checkOptions("group()", options).limit);
+  checkLimit(checkOptions("group()", options, ["limit"]).limit);
   const group = newGroup(options.limit);
   const { go, signal } = group;
   const stopWatching = watchCaller(options, "group", (reason) => group.fail(reason));

@@ -9,9 +9,12 @@ import { now } from "../scheduler/clock.ts";
 import type { Options } from "../types.ts";
 import { callAt } from "./time.ts";
 
-export function checkOptions<T extends Options>(caller: string, options: T): T {
+export function checkOptions<T extends Options>(caller: string, options: T, more: string[] = []): T {
   if (typeof options !== "object" || options === null)
     throw badArgument(`${caller} takes an object of options`, options);
+  const known = ["signal", "timeout", "name", ...more];
+  const unknown = Object.keys(options).find((key) => !known.includes(key));
+  if (unknown !== undefined) throw badArgument(`${caller} takes the options ${known.join(", ")}`, unknown);
   checkSignal(options.signal);
   if (options.timeout !== undefined) checkDuration("`timeout`", options.timeout);
   if (options.name !== undefined && typeof options.name !== "string")

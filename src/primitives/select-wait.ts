@@ -66,7 +66,8 @@ export function checkedEvent(key: string, source: unknown): EventCase {
   throw badArgument(
     `The select case \`${key}\` must be a channel, channel.sending(value), after(ms), a Task, an AbortSignal or undefined`,
     source,
-    "A promise cannot be a case, because its operation has already begun: write `ch`, not `ch.recv()`.",
+    "A promise cannot be a case, because its operation has already begun: write `ch`, not `ch.recv()`. " +
+      "For a timeout use after(ms), and for a default, trySelect().",
   );
 }
 

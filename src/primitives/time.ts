@@ -11,6 +11,7 @@ import { now } from "../scheduler/clock.ts";
 import { requeue } from "../scheduler/ready.ts";
 import { startTimer } from "../scheduler/timers.ts";
 import { newWait } from "../scheduler/wait-list.ts";
+import { refuseAwait } from "./not-awaitable.ts";
 
 const LONGEST_NODE_TIMER = 2 ** 31 - 1;
 
@@ -65,6 +66,8 @@ export class TimeCase {
     this.deadline = deadline;
   }
 }
+
+refuseAwait(TimeCase, "after() is a case for select(), and cannot be awaited. To wait, use sleep().");
 
 export function after(ms: number): TimeCase {
   return new TimeCase(deadlineIn("after()", ms));

@@ -2,6 +2,7 @@
 import { badArgument } from "../../arguments.ts";
 import type { ParallelOptions } from "../../types.ts";
 import type { AnyFunction } from "../../values/code.ts";
+import { refuseAwait } from "../not-awaitable.ts";
 import { checkFunction, checkLimit, checkOptions } from "../options.ts";
 import type { Input } from "./feed.ts";
 import { type Results, Run } from "./run.ts";
@@ -47,6 +48,8 @@ class Parallel {
   }
 }
 
+refuseAwait(Parallel, "parallel() does nothing until it is consumed. Call .toArray() on it, or use `for await`.");
+
 /** Several times quicker than `flatMap`. */
 function joined(parts: Results[]): unknown[] {
   const all: unknown[] = [];
@@ -59,7 +62,7 @@ export function parallel(input: Input, fn: AnyFunction, options: ParallelOptions
   if (typeof (methods[Symbol.asyncIterator] ?? methods[Symbol.iterator]) !== "function")
     throw badArgument("parallel() takes an iterable or an async iterable", input);
   checkFunction("parallel()", fn);
-  checkLimit(checkOptions("parallel()", options).limit);
+  checkLimit(checkOptions("parallel()", options, ["limit", "ordered"]).limit);
   if (options.ordered !== undefined && typeof options.ordered !== "boolean")
     throw badArgument("`ordered` must be true or false", options.ordered);
   return new Parallel(input, fn, { ...options });
