@@ -1,7 +1,7 @@
 /** What the monitor adds to a trace at each tick: changes in the lengths of queues, and in which threads are stuck. */
 import { FIRST_MACHINE, words } from "../memory/arena.ts";
 import { self } from "../memory/counters.ts";
-import { processorAt, Root, Thread } from "../memory/layout.ts";
+import { processorAt, Root, Thread, threadRecord } from "../memory/layout.ts";
 import { Event, record } from "./events.ts";
 import { machinesEnd } from "./machines.ts";
 import { ringLength } from "./ring.ts";
@@ -23,7 +23,7 @@ function sampleThread(thread: number, time: number): void {
   const stuck = isBlocked ? Stuck.Blocked : isOpaque ? Stuck.Opaque : Stuck.No;
   if (stuck === (stuckThreads.get(thread) ?? Stuck.No)) return;
   stuckThreads.set(thread, stuck);
-  record(Event.Stuck, thread, stuck, time - since);
+  record(Event.Stuck, thread, stuck, time - since, words[threadRecord(thread) + Thread.Callee]);
 }
 
 export function sampleForTrace(time: number): void {

@@ -2,12 +2,15 @@
 import { GoError } from "../../errors.ts";
 import { operationWith } from "../../execution/running.ts";
 import { describeSite } from "../../execution/sites.ts";
+import { TaskPromise } from "../../execution/task-promise.ts";
 import { locate, Unit } from "../../linker/unit.ts";
 import { free, goroutineRecords } from "../../memory/allocator.ts";
 import { FIRST_MACHINE, floats, MAIN_THREAD, onMain, words } from "../../memory/arena.ts";
 import { compareAndSet, store, wait } from "../../memory/atomics.ts";
-import { G, processorAt, Root, Thread, threadRecord } from "../../memory/layout.ts";
+import { Channel, Counted, G, HandleKind, processorAt, Root, Thread, threadRecord, Wait } from "../../memory/layout.ts";
 import { lock, unlock } from "../../memory/lock.ts";
+import { locking } from "../../primitives/sync/mutex.ts";
+import { holderOfLock } from "../../primitives/sync/mutex-record.ts";
 import { coarseSince, now } from "../../scheduler/clock.ts";
 import { EventField } from "../../scheduler/event-format.ts";
 import {
@@ -20,10 +23,12 @@ import {
   placesOf,
   TraceState,
 } from "../../scheduler/events.ts";
+import { allListeners } from "../../scheduler/listeners.ts";
 import { machinesEnd } from "../../scheduler/machines.ts";
 import { ownerOf } from "../../scheduler/ring.ts";
-import { howStuck } from "../../scheduler/stalls.ts";
+import { howStuck, Stuck } from "../../scheduler/stalls.ts";
 import { State, stateOfGoroutine } from "../../scheduler/states.ts";
+import { BLOCKING_CALL, OPAQUE_CODE } from "./format.ts";
 import type { Recording, Survivor, ThreadAtEnd } from "./recording.ts";
 
 /** A thread that has died in the middle of an event never finishes it. */
@@ -36,7 +41,23 @@ export function startRecording(maxEvents: number): () => Recording {
   floats[Root.TraceDropped >> 1] = 0;
   floats[Root.TraceLostUntil >> 1] = now();
   store(Root.TraceRoom, Math.ceil(maxEvents / EVENTS_PER_CHUNK));
-  return stopRecording;
+  const namesAtStart = namesFromMain();
+  return () => stopRecording(namesAtStart);
+}
+
+function namesFromMain(): Map<number, string> {
+  const names = new Map<number, string>();
+  for (const task of allListeners()) {
+    const name = task instanceof TaskPromise ? TaskPromise.nameOf(task) : undefined;
+    if (name !== undefined) names.set(TaskPromise.goroutineOf(task as TaskPromise), name);
+  }
+  return names;
+}
+
+/** An RWMutex does not know its readers. */
+function holderOfAwaitedMutex(g: number): Survivor["holder"] {
+  const record = words[Wait.List - words[g + G.Link]] - Channel.Receivers;
+  return words[record + Counted.Kind] === HandleKind.Mutex ? holderOfLock(record) : undefined;
 }
 
 function findSurvivors(): Survivor[] {
@@ -45,7 +66,8 @@ function findSurvivors(): Survivor[] {
     const state = stateOfGoroutine(g);
     if (state === State.None) continue;
     const operation = state === State.Waiting ? lastOperationOf(g) : undefined;
-    survivors.push({ g, unit: words[g + G.Code], places: placesOf(g), operation });
+    const holder = operation === locking.id ? holderOfAwaitedMutex(g) : undefined;
+    survivors.push({ g, unit: words[g + G.Code], places: placesOf(g), operation, holder });
   }
   return survivors;
 }
@@ -61,6 +83,7 @@ function describeThreads(): ThreadAtEnd[] {
       p: processors.find((p) => ownerOf(p) === thread) ?? 0,
       stuck: howStuck(thread),
       stuckMs: coarseSince(words[record + Thread.StuckSince]),
+      callee: words[record + Thread.Callee],
     };
   });
 }
@@ -105,7 +128,7 @@ function describeUnit(id: number): { name: string; source: string } {
   return { name: info.name, source: locate(url, info.line) };
 }
 
-function stopRecording(): Recording {
+function stopRecording(namesAtStart: Map<number, string>): Recording {
   // While recording is still on: whatever changes under this look then has events, which take precedence.
   const survivors = findSurvivors();
   const threads = describeThreads();
@@ -118,10 +141,16 @@ function stopRecording(): Recording {
     dropped: floats[Root.TraceDropped >> 1],
     survivors,
     threads,
+    namesAtStart,
+    namesAtEnd: namesFromMain(),
+    mainThread: MAIN_THREAD,
     procs: words[Root.Procs],
     mostProcs: words[Root.MostProcs],
     describeUnit,
     describeSite,
+    describeThread: (thread) =>
+      thread === MAIN_THREAD ? "main" : thread < FIRST_MACHINE ? "monitor" : `M${thread - FIRST_MACHINE}`,
+    describeStuck: (stuck) => (stuck === Stuck.No ? "" : stuck === Stuck.Blocked ? BLOCKING_CALL : OPAQUE_CODE),
     describeOperation: (id) => operationWith(id)?.name ?? "waiting",
   };
 }

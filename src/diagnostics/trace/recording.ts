@@ -9,6 +9,8 @@ export interface Survivor {
   places: number;
   /** Undefined if it was runnable. */
   operation: number | undefined;
+  /** Of the Mutex that it waits for. The record may have passed to another goroutine since. */
+  holder: { g: number; site: number } | undefined;
 }
 
 export interface ThreadAtEnd {
@@ -17,6 +19,7 @@ export interface ThreadAtEnd {
   p: number;
   stuck: Stuck;
   stuckMs: number;
+  callee: number;
 }
 
 export interface Recording {
@@ -30,10 +33,17 @@ export interface Recording {
   dropped: number;
   survivors: Survivor[];
   threads: ThreadAtEnd[];
+  /** By address, for the goroutines that main had given a name. */
+  namesAtStart: Map<number, string>;
+  namesAtEnd: Map<number, string>;
+  mainThread: number;
   procs: number;
   mostProcs: number;
   /** Not for unit 0. */
   describeUnit(id: number): { name: string; source: string };
   describeSite(site: number): string;
+  describeThread(thread: number): string;
+  /** Empty for a thread that is not stuck. */
+  describeStuck(stuck: Stuck): string;
   describeOperation(id: number): string;
 }
