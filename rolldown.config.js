@@ -5,7 +5,12 @@ import { isAbsolute, resolve } from "node:path";
 const inRoot = (...path) => resolve(import.meta.dirname, ...path);
 
 /** What programs import. Each is also built for bundlers, with the runtime inside. */
-const libraries = { index: "src/index.ts", sync: "src/sync.ts", precompiled: "src/integrations/precompiled.ts" };
+const libraries = {
+  index: "src/index.ts",
+  sync: "src/sync.ts",
+  debug: "src/debug.ts",
+  precompiled: "src/integrations/precompiled.ts",
+};
 /** Each of these can be both imported and required. */
 const exported = {
   ...libraries,
@@ -19,6 +24,8 @@ const internal = {
   "async-hooks": "src/integrations/async-hooks.ts",
   cli: "src/integrations/cli.ts",
 };
+
+const TRACING = "src/diagnostics/report/commands.ts";
 
 const RUNTIME = inRoot("src/integrations/launch/runtime-entry.ts");
 const EMBEDDED = inRoot("src/integrations/launch/embedded.ts");
@@ -123,9 +130,15 @@ export default [
   ),
   ...Object.entries(internal).map(([name, input]) =>
     bundle(input, `${name}.js`, {
-      apart: { [inRoot(exported.register)]: "./register.js", [inRoot(internal.build)]: "./build.js" },
+      apart: {
+        [inRoot(exported.register)]: "./register.js",
+        [inRoot(internal.build)]: "./build.js",
+        [inRoot(TRACING)]: "./tracing.js",
+      },
     }),
   ),
+  bundle(TRACING, "tracing.js", { plugins: [launchedBy(INSTALLED)] }),
+  bundle("src/diagnostics/report/page/main.ts", "report-page.js"),
   bundle(EMBEDDED, "embedded/runtime.js", { plugins: [embedRuntime] }),
   ...Object.entries(libraries).map(([name, input]) =>
     bundle(input, `embedded/${name}.js`, { apart: { [EMBEDDED]: "./runtime.js" }, plugins: [launchedBy(EMBEDDED)] }),

@@ -7,11 +7,16 @@ import { parseArgs } from "node:util";
 
 const USAGE = `Usage: gosched <file> [arguments]
        gosched build <folder> [--out-dir <folder>]
+       gosched trace [--out <trace.json>] [--events <count>] <file> [arguments]
+       gosched report <trace.json>
 
 The first runs a TypeScript or JavaScript program with gosched's compiler.
 It is the same as: node --import gosched/register <file> [arguments]
 
 The second compiles a folder ahead of time, for plain node (default output: dist).
+
+trace runs a program, and writes a trace for Perfetto and an HTML report beside it.
+report makes that page from a trace that exists.
 
 Options:
   -h, --help     Print this text
@@ -39,6 +44,25 @@ async function runBuild(args: string[]): Promise<void> {
   console.log(`Compiled ${build(folder, output)} module(s) into ${values["out-dir"]}`);
 }
 
+async function runProgram([file, ...args]: string[]): Promise<void> {
+  await import("./register.ts");
+  // `fork` and `cluster` pass these on to their children.
+  process.execArgv.push("--import", new URL("register.js", import.meta.url).href);
+  process.argv = [process.argv[0], resolve(file), ...args];
+  runMain();
+}
+
+/** @returns The program to run, if there is one. */
+async function runTracing(command: "trace" | "report", args: string[]): Promise<string[] | undefined> {
+  if (args[0] === "--help" || args[0] === "-h") return void console.log(USAGE);
+  const { runReport, runTrace } = await import("../diagnostics/report/commands.ts");
+  try {
+    return command === "trace" ? runTrace(args) : void runReport(args);
+  } catch (error) {
+    return void fail(`gosched ${command}: ${(error as Error).message}`);
+  }
+}
+
 const [file, ...args] = process.argv.slice(2);
 
 if (file === "--help" || file === "-h") {
@@ -52,14 +76,13 @@ if (file === "--help" || file === "-h") {
     console.error(`gosched build: ${error.message}`);
     process.exitCode = error.code?.startsWith("ERR_PARSE_ARGS") ? 2 : 1;
   });
+} else if (file === "trace" || file === "report") {
+  const program = await runTracing(file, args);
+  if (program !== undefined) await runProgram(program);
 } else if (!existsSync(file)) {
   fail(
     file.startsWith("-") ? `gosched: unknown option ${file}\n\n${USAGE}` : `gosched: there is no file ${resolve(file)}`,
   );
 } else {
-  await import("./register.ts");
-  // `fork` and `cluster` pass these on to their children.
-  process.execArgv.push("--import", new URL("register.js", import.meta.url).href);
-  process.argv = [process.argv[0], resolve(file), ...args];
-  runMain();
+  await runProgram([file, ...args]);
 }

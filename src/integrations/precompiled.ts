@@ -38,7 +38,7 @@ export function register(compiled: Origin): unknown {
 
   function resolve(specifier: string): string {
     if (isBuiltin(specifier)) return specifier;
-    if (/^gosched(\/sync)?$/.test(specifier)) return "gosched";
+    if (/^gosched(\/(sync|debug))?$/.test(specifier)) return "gosched";
     const target = Object.hasOwn(targets, specifier) ? targets[specifier] : undefined;
     if (target === "") return location;
     if (target?.startsWith("file:")) return target;
