@@ -1,4 +1,4 @@
-import { setInterval } from "../timers.ts";
+import { setInterval } from "node:timers";
 
 let handle: NodeJS.Timeout | undefined;
 let isHeld = false;
