@@ -1,13 +1,13 @@
 /**
  * Asking every thread for something, without depending on any. A question is a G record, so that inboxes can carry it.
- * The thread puts its answer in `G.Claim`, or the asker gives up there; whoever comes second frees the record.
+ * The thread claims it to answer, or the asker to give up; the other then frees it. Answering runs no user code.
  */
 import { setTimeout } from "node:timers/promises";
 import { dropRecentStacks } from "../../execution/frames.ts";
 import { freeRecord, newRecord } from "../../execution/records.ts";
 import { collectIfAsked } from "../../host/collection.ts";
 import { MAIN_THREAD, MONITOR_THREAD, thisThread, words } from "../../memory/arena.ts";
-import { compareAndSet, load } from "../../memory/atomics.ts";
+import { compareAndSet, load, store } from "../../memory/atomics.ts";
 import { G, Kind } from "../../memory/layout.ts";
 import { now } from "../../scheduler/clock.ts";
 import { DUMP_LISTENER, setListener } from "../../scheduler/listeners.ts";
@@ -26,6 +26,7 @@ export const enum Question {
 /** In `G.Claim`, in place of a payload. */
 const UNANSWERED = 0;
 const ABANDONED = -1;
+const ANSWERING = -2;
 const NOTHING_TO_SAY = 1;
 
 const POLL_MS = 1;
@@ -38,8 +39,9 @@ function respond(question: Question): OwnHeap | undefined {
   return undefined;
 }
 
-function copyOf(heap: OwnHeap | undefined): number {
+function answerTo(question: Question): number {
   try {
+    const heap = respond(question);
     return heap === undefined ? NOTHING_TO_SAY : encode(heap, "a dump");
   } catch {
     // Shared memory is full. Throwing would lose the rest of this thread's mail.
@@ -47,15 +49,10 @@ function copyOf(heap: OwnHeap | undefined): number {
   }
 }
 
-function discard(record: number, answer: number): void {
-  if (answer > NOTHING_TO_SAY) freePayload(answer);
-  freeRecord(record);
-}
-
 setListener(DUMP_LISTENER, {
   wake(record) {
-    const answer = load(record + G.Claim) === ABANDONED ? NOTHING_TO_SAY : copyOf(respond(words[record + G.Case]));
-    if (!compareAndSet(record + G.Claim, UNANSWERED, answer)) discard(record, answer);
+    if (!compareAndSet(record + G.Claim, UNANSWERED, ANSWERING)) freeRecord(record);
+    else store(record + G.Claim, answerTo(words[record + G.Case]));
   },
 });
 
@@ -92,9 +89,11 @@ export async function ask(
   while (now() - start < PATIENCE_MS && threads.some(isAwaited));
   for (const [index, record] of records.entries()) {
     if (compareAndSet(record + G.Claim, UNANSWERED, ABANDONED)) continue;
+    while (load(record + G.Claim) === ANSWERING) await setTimeout(POLL_MS);
     const answer = load(record + G.Claim);
     answers.set(threads[index], answer === NOTHING_TO_SAY ? undefined : (decode(answer) as OwnHeap));
-    discard(record, answer);
+    if (answer !== NOTHING_TO_SAY) freePayload(answer);
+    freeRecord(record);
   }
   return answers;
 }
