@@ -9,14 +9,21 @@ import { ownerOf, ringLength } from "./ring.ts";
 /** Per millisecond: one in 250 ns, which is about what a value costs when it crosses cores. */
 const STREAMING_TRANSFERS = 4000;
 const WINDOW_MS = 0.01;
-/** Long enough to outlast a minor collection. */
-const GRACE_MS = 0.5;
+/** A stream that has lasted is more likely paused, by the collector or the optimiser, than over. */
+const SHORTEST_GRACE_MS = 0.3;
+const LONGEST_GRACE_MS = 10;
 const LONGEST_RING = 2;
 
 const seenTransfers = new Int32Array(MAX_PROCS);
 const seenTurnover = new Int32Array(MAX_PROCS);
 const seenAt = new Float64Array(MAX_PROCS);
+const streamingSince = new Float64Array(MAX_PROCS);
 const sparedUntil = new Float64Array(MAX_PROCS);
+
+function spare(index: number, time: number): void {
+  if (time > sparedUntil[index]) streamingSince[index] = time;
+  sparedUntil[index] = time + Math.min(SHORTEST_GRACE_MS + (time - streamingSince[index]) / 2, LONGEST_GRACE_MS);
+}
 
 export function isStreaming(index: number, time: number): boolean {
   const p = processorAt(index);
@@ -28,7 +35,7 @@ export function isStreaming(index: number, time: number): boolean {
     const transfers = words[owner + Thread.Transfers];
     const turnover = words[p + P.Head] + (queued === 0 ? words[owner + Thread.Progress] : 0);
     const isQuick = ((transfers - seenTransfers[index]) | 0) >= STREAMING_TRANSFERS * elapsed;
-    if (isQuick && (turnover | 0) !== seenTurnover[index]) sparedUntil[index] = time + GRACE_MS;
+    if (isQuick && (turnover | 0) !== seenTurnover[index]) spare(index, time);
     seenTransfers[index] = transfers;
     seenTurnover[index] = turnover;
     seenAt[index] = time;
