@@ -12,6 +12,7 @@ import type { Case, Cases, Chan, Go, Selected, Stats } from "./types.ts";
 import { sendable as addSendable } from "./values/sendable.ts";
 import { transfer as markForTransfer } from "./values/transfer.ts";
 
+export { dump } from "./diagnostics/dump/dump.ts";
 export { GoError } from "./errors.ts";
 export { perThread } from "./execution/per-thread.ts";
 export * from "./primitives/kit.ts";

@@ -1,7 +1,8 @@
 /** The runtime, built into one file that every thread loads. Within one scope, V8 treats the arena as a constant. */
 import * as api from "./api.ts";
+import { dumpForHost } from "./diagnostics/dump/dump.ts";
+import { watchForDeadlock } from "./host/deadlock.ts";
 import { runMachine } from "./host/machine-thread.ts";
-import { watchForDeadlock } from "./host/main-thread.ts";
 import { runMonitor } from "./host/monitor-thread.ts";
 import { useOwnApi } from "./linker/packages.ts";
 import { MONITOR_THREAD, onMain, thisThread } from "./memory/arena.ts";
@@ -13,5 +14,5 @@ export { onMain };
 
 useOwnApi(api);
 if (thisThread === MONITOR_THREAD) runMonitor();
-else if (onMain) watchForDeadlock();
+else if (onMain) watchForDeadlock(dumpForHost);
 else runMachine();

@@ -156,6 +156,20 @@ export interface Cond {
   broadcast(): void;
 }
 
+export interface Histogram {
+  /** As in Prometheus: how many took at most `le` milliseconds. The last `le` is Infinity. */
+  buckets: { le: number; count: number }[];
+  count: number;
+  sumMs: number;
+}
+
+export interface ProcessorLoad {
+  /** Time spent running goroutines. */
+  busyMs: number;
+  /** That, as a share of the time since the first goroutine started. */
+  utilisation: number;
+}
+
 export interface Stats {
   /** Started and not yet ended. */
   goroutines: number;
@@ -176,4 +190,8 @@ export interface Stats {
   /** Times a P was taken from a stuck thread, or passed to or from one that had to wait. */
   handoffs: number;
   bytesCopied: number;
+  /** For each time a goroutine ran: how long it had been runnable, and how long it then ran. Measured to a millisecond. */
+  runnableTime: Histogram;
+  runningTime: Histogram;
+  processors: ProcessorLoad[];
 }

@@ -120,6 +120,16 @@ describe("AsyncLocalStorage", { timeout: 20_000 }, () => {
     assert.equal(stdout, "none:1,none:none,none:3,none:none none:none\n", stderr);
   });
 
+  test("go.main sees its caller's store, and no other", async () => {
+    const both = async () => [currentId(), await go.main(currentId)];
+    const tasks = [1, 2].map((id) => requests.run({ id }, () => go(both)));
+    assert.deepEqual(await Promise.all([...tasks, go(both)]), [
+      [1, 1],
+      [2, 2],
+      [undefined, undefined],
+    ]);
+  });
+
   test("a store is a read-only copy", async () => {
     const change = () => {
       requests.getStore().id = 2;

@@ -2,7 +2,7 @@
  * A goroutine's side of cancellation. Once it knows, it stays on its thread. The reason is thrown at each wait and
  * each loop from then on, except inside a `finally`. An operation that has completed gives its value first.
  */
-import { setImmediate } from "node:timers";
+
 import { thisThread, words } from "../memory/arena.ts";
 import { add, compareAndSet, load } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
@@ -10,6 +10,7 @@ import { DEFAULT_REASON, G, MASK_SHIFT, Root, Thread } from "../memory/layout.ts
 import { Flag } from "../scheduler/flag.ts";
 import { allListeners, type Listener } from "../scheduler/listeners.ts";
 import { readyPinned } from "../scheduler/ready.ts";
+import { setImmediate } from "../timers.ts";
 import { decode } from "../values/decode.ts";
 import { currentOwner, ownContinuations } from "./owner.ts";
 import { Pinned, runningPinned } from "./pinned.ts";

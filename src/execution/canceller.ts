@@ -1,5 +1,5 @@
 /** The side of whoever cancels. It holds the goroutine's task, so the record cannot be freed under it. */
-import { clearTimeout, setTimeout } from "node:timers";
+
 import { FIRST_MACHINE, NO_THREAD, onMain, words } from "../memory/arena.ts";
 import { compareAndSet, load } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
@@ -10,6 +10,7 @@ import { NOTICE_LISTENER } from "../scheduler/listeners.ts";
 import { machinesEnd } from "../scheduler/machines.ts";
 import { ready } from "../scheduler/ready.ts";
 import { hooks, post } from "../scheduler/threads.ts";
+import { clearTimeout, setTimeout } from "../timers.ts";
 import { encode } from "../values/encode.ts";
 import { freePayload } from "../values/wire.ts";
 import { markInterrupted } from "./cancellation.ts";

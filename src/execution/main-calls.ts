@@ -10,6 +10,7 @@ import { halves, words } from "../memory/arena.ts";
 import { G, GHalf, Kind, Outcome } from "../memory/layout.ts";
 import { type AnyFunction, Tag } from "../values/code.ts";
 import { clearSlot, takeSlot, writeSlot } from "../values/slots.ts";
+import { copyContext, emptyContext, enterContext } from "./context.ts";
 import { deliver, freeRecord, newRecord, writeOutcome } from "./records.ts";
 
 function partOfCall(key: string): string {
@@ -33,6 +34,7 @@ export function newMainCall(fn: unknown, args: unknown[]): number {
   const g = newRecord(Kind.Started);
   try {
     withoutLinking(() => writeSlot(g + G.Value, call, partOfCall));
+    words[g + G.Claim] = copyContext();
   } catch (error) {
     freeRecord(g);
     throw error;
@@ -41,6 +43,7 @@ export function newMainCall(fn: unknown, args: unknown[]): number {
 }
 
 function call(g: number): unknown {
+  if (words[g + G.Claim] !== 0) enterContext(words[g + G.Claim]);
   if (words[g + G.Cancel] !== 0) return clearSlot(g + G.Value);
   const [callee, ...args] = takeSlot(g + G.Value) as unknown[];
   const fn = checkCallable(typeof callee === "number" ? readOnMain(callee) : callee);
@@ -52,7 +55,7 @@ async function run(g: number): Promise<void> {
   let value: unknown;
   let threw = false;
   try {
-    value = await call(g);
+    value = await emptyContext().runInAsyncScope(call, undefined, g);
   } catch (error) {
     value = error;
     threw = true;

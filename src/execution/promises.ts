@@ -1,9 +1,10 @@
 /** Operations for callers that have no frames to save: main, native callbacks and native async functions. */
-import { setImmediate } from "node:timers";
+
 import { entangle } from "../linker/contact.ts";
 import { halves, onMain, thisThread, words } from "../memory/arena.ts";
 import { G, GHalf, Kind } from "../memory/layout.ts";
 import { addListener, allListeners, type Listener, removeListener } from "../scheduler/listeners.ts";
+import { setImmediate } from "../timers.ts";
 import type { WaitOptions } from "../types.ts";
 import { checkSignal, onAbort } from "./abort.ts";
 import { countLiveSignal, enterTry, inheritedSignal, leaveTry } from "./cancellation.ts";

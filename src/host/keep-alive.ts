@@ -1,4 +1,4 @@
-import { setInterval } from "node:timers";
+import { setInterval } from "../timers.ts";
 
 let handle: NodeJS.Timeout | undefined;
 let isHeld = false;

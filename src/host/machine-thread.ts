@@ -1,5 +1,5 @@
 /** An M: a worker whose event loop is the network poller, turned between goroutines and awaited when idle. */
-import { setImmediate } from "node:timers";
+
 import { installArrayTwins } from "../execution/array-twins.ts";
 import { interruptAt, isCancellation } from "../execution/cancellation.ts";
 import { emptyContext } from "../execution/context.ts";
@@ -20,6 +20,7 @@ import { shouldLinger } from "../scheduler/lingering.ts";
 import { NOTICE_LISTENER, setListener } from "../scheduler/listeners.ts";
 import { disown, redeemTicket } from "../scheduler/processor.ts";
 import { isSleeping, ThreadState } from "../scheduler/threads.ts";
+import { setImmediate } from "../timers.ts";
 import { collectIfAsked } from "./collection.ts";
 import { shareExitWithMain } from "./exit.ts";
 import { keepAlive } from "./keep-alive.ts";

@@ -5,7 +5,10 @@
 import { GoError } from "../errors.ts";
 
 function isCalledByProject(): boolean {
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 32;
   const frames = new Error().stack?.split("\n").slice(1) ?? [];
+  Error.stackTraceLimit = stackTraceLimit;
   const caller = frames.find((frame) => !frame.includes(__filename) && !/\bnode:/.test(frame));
   return caller !== undefined && !caller.includes("node_modules");
 }

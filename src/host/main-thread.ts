@@ -1,7 +1,7 @@
 /** Main's part: it starts the runtime, receives results, and keeps the process alive while there is activity. */
-import { setImmediate, setTimeout } from "node:timers";
-import { GoError } from "../errors.ts";
-import { rejectAwaited, unsettled } from "../execution/promises.ts";
+
+import { emptyContext } from "../execution/context.ts";
+import { unsettled } from "../execution/promises.ts";
 import { freeRecord, Notice } from "../execution/records.ts";
 import { floats, MONITOR_THREAD, words } from "../memory/arena.ts";
 import { load, store, waitAsync } from "../memory/atomics.ts";
@@ -15,21 +15,21 @@ import { resize } from "../scheduler/resize.ts";
 import { openQueue, SHARED_QUEUES } from "../scheduler/shared-queues.ts";
 import { hasMail, hooks, ThreadState } from "../scheduler/threads.ts";
 import { idleProcessors } from "../scheduler/wakeup.ts";
+import { setImmediate } from "../timers.ts";
 import { takeSlot } from "../values/slots.ts";
 import { collectIfAsked } from "./collection.ts";
+import { dumpGoroutines } from "./deadlock.ts";
 import { type ExitRequest, guardExit, obeyExitRequest } from "./exit.ts";
 import { honourMocks, startInlineMachine } from "./inline.ts";
 import { keepAlive } from "./keep-alive.ts";
 import { orderMainOutput } from "./output.ts";
-import { programListensForSignals } from "./passive-listeners.ts";
 import { cores, procsSetting, threadLimit } from "./procs.ts";
+import { dumpOnQuit } from "./quit.ts";
 import { schedtraceInterval } from "./schedtrace.ts";
 import { startRequestedMachines, startThread } from "./workers.ts";
 
 /** While results come this close together, main polls between loop turns, which is quicker than being woken. */
 const POLL_MS = 0.1;
-
-const RESCUE_CHECK_MS = 100;
 
 let lastMailAt = 0;
 let isMailFrequent = false;
@@ -79,36 +79,6 @@ function onNotice(g: number): void {
   }
 }
 
-/** Something outside may yet end the wait: an AbortSignal, or a listener for a signal of the process. */
-function mayBeRescued(): boolean {
-  return load(Root.LiveSignals) > 0 || programListensForSignals();
-}
-
-function onBeforeExit(): void {
-  const hasStarted = words[Root.Procs] !== 0;
-  if (hasStarted && (load(self + Thread.State) !== ThreadState.Asleep || load(Root.Activity) > 0)) {
-    keepAlive(true);
-  } else if (unsettled.awaited > 0 && mayBeRescued()) {
-    setTimeout(() => {}, RESCUE_CHECK_MS);
-  } else if (unsettled.awaited > 0) {
-    // A rejection reaches just those who still wait: the loser of a `Promise.race` is swallowed by it.
-    rejectAwaited(
-      new GoError(
-        "ERR_GO_DEADLOCK",
-        "Main is waiting for a goroutine or a channel, but every goroutine is parked and nothing can wake one. " +
-          "Look for a channel that is never closed, or a send that nobody receives.",
-      ),
-    );
-    // Whatever handles that may wait again, and so needs another `beforeExit`.
-    setImmediate(() => {});
-  }
-}
-
-/** Main can wait on a channel before any goroutine exists. */
-export function watchForDeadlock(): void {
-  process.on("beforeExit", onBeforeExit);
-}
-
 export function startRuntime(): void {
   const procs = procsSetting();
   // A bad value is refused here, where the caller sees the error.
@@ -129,11 +99,13 @@ export function startRuntime(): void {
   requestMachine(1);
   hooks.workFromMain();
   startThread(MONITOR_THREAD);
+  dumpOnQuit(() => dumpGoroutines(false));
   if (isSingleThreaded()) {
     honourMocks();
   } else {
     orderMainOutput();
     guardExit();
   }
-  sleep();
+  // Otherwise main would serve every goroutine in the context of the first.
+  emptyContext().runInAsyncScope(sleep);
 }

@@ -1,5 +1,5 @@
 /** The monitor's loop. It ticks while any P is in use, and otherwise rests until a timer is due or it is woken. */
-import { setImmediate } from "node:timers";
+
 import { MAIN_THREAD, words } from "../memory/arena.ts";
 import { store, wait } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
@@ -8,6 +8,7 @@ import { now } from "../scheduler/clock.ts";
 import { isSingleThreaded, machinesEnd } from "../scheduler/machines.ts";
 import { announceTimers, watch } from "../scheduler/monitor.ts";
 import { ThreadState, wakeThread } from "../scheduler/threads.ts";
+import { setImmediate } from "../timers.ts";
 import { keepBuffersOnMonitor } from "./buffer-keepers.ts";
 import { collectIfAsked } from "./collection.ts";
 import { cores } from "./procs.ts";

@@ -1,5 +1,5 @@
 /** Giving back threads that are no longer needed. */
-import { setTimeout } from "node:timers";
+
 import { disposeThreadValues } from "../execution/per-thread.ts";
 import { FIRST_MACHINE, isInline, thisThread, words } from "../memory/arena.ts";
 import { compareAndSet, load } from "../memory/atomics.ts";
@@ -9,6 +9,7 @@ import { hasListeners } from "../scheduler/listeners.ts";
 import { lockedMachines, vacate } from "../scheduler/machines.ts";
 import { evictArrivals } from "../scheduler/placement.ts";
 import { endActivity, ThreadState } from "../scheduler/threads.ts";
+import { setTimeout } from "../timers.ts";
 import { wrappers } from "../values/handles.ts";
 
 const IDLE_MS = 2000;

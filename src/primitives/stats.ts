@@ -1,25 +1,14 @@
 import { procsSetting } from "../host/procs.ts";
-import { floats, MAIN_THREAD, words } from "../memory/arena.ts";
+import { words } from "../memory/arena.ts";
 import { load } from "../memory/atomics.ts";
-import type { Total } from "../memory/counters.ts";
-import { P, processorAt, Root, Thread, threadRecord } from "../memory/layout.ts";
-import { machinesEnd } from "../scheduler/machines.ts";
+import { P, processorAt, Root, Thread } from "../memory/layout.ts";
+import { histogramOf, loadOf, sumOverThreads, totalOf } from "../scheduler/metrics.ts";
 import { ringLength } from "../scheduler/ring.ts";
 import { lengthOf } from "../scheduler/shared-queues.ts";
 import type { Stats } from "../types.ts";
 
-function sum(read: (record: number) => number): number {
-  let total = 0;
-  for (let thread = MAIN_THREAD, end = machinesEnd(); thread < end; thread++) total += read(threadRecord(thread));
-  return total;
-}
-
 function gauge(field: Thread): number {
-  return sum((record) => load(record + field)) | 0;
-}
-
-function total(field: Total): number {
-  return sum((record) => floats[(record + field) >> 1]);
+  return sumOverThreads((record) => load(record + field)) | 0;
 }
 
 export function stats(): Stats {
@@ -43,10 +32,13 @@ export function stats(): Stats {
     threads: load(Root.Machines),
     globalQueue,
     localQueues,
-    steals: total(Thread.Steals),
-    migrations: total(Thread.Migrations),
-    preemptions: total(Thread.Preemptions),
-    handoffs: total(Thread.Handoffs),
-    bytesCopied: total(Thread.BytesCopied),
+    steals: totalOf(Thread.Steals),
+    migrations: totalOf(Thread.Migrations),
+    preemptions: totalOf(Thread.Preemptions),
+    handoffs: totalOf(Thread.Handoffs),
+    bytesCopied: totalOf(Thread.BytesCopied),
+    runnableTime: histogramOf(Thread.RunnableTimes),
+    runningTime: histogramOf(Thread.RunningTimes),
+    processors: processors.map(loadOf),
   };
 }

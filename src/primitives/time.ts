@@ -1,5 +1,5 @@
 /** `sleep`, `after` and `gosched`. Callers outside a goroutine use Node's timers, which need no threads. */
-import { clearImmediate, clearTimeout, setImmediate, setTimeout } from "node:timers";
+
 import { Use } from "../abi.ts";
 import { checkDuration } from "../arguments.ts";
 import { throwIfCancelled } from "../execution/cancellation.ts";
@@ -11,6 +11,7 @@ import { now } from "../scheduler/clock.ts";
 import { requeue } from "../scheduler/ready.ts";
 import { startTimer } from "../scheduler/timers.ts";
 import { newWait } from "../scheduler/wait-list.ts";
+import { clearImmediate, clearTimeout, setImmediate, setTimeout } from "../timers.ts";
 import { refuseAwait } from "./not-awaitable.ts";
 
 const LONGEST_NODE_TIMER = 2 ** 31 - 1;

@@ -1,22 +1,9 @@
 /** Adding up what each thread has counted for itself. The threads keep running meanwhile. */
 import { floats, MAIN_THREAD, words } from "../memory/arena.ts";
 import { HISTOGRAM_BUCKETS, P, Root, Thread, threadRecord } from "../memory/layout.ts";
+import type { Histogram, ProcessorLoad } from "../types.ts";
 import { now } from "./clock.ts";
 import { machinesEnd } from "./machines.ts";
-
-export interface Histogram {
-  /** As in Prometheus: how many took at most `le` milliseconds. The last `le` is Infinity. */
-  buckets: { le: number; count: number }[];
-  count: number;
-  sumMs: number;
-}
-
-export interface ProcessorLoad {
-  /** Time spent running goroutines. */
-  busyMs: number;
-  /** That, as a share of the time since the first goroutine started. */
-  utilisation: number;
-}
 
 export function sumOverThreads(read: (record: number) => number): number {
   let sum = 0;

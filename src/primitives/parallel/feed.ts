@@ -1,7 +1,8 @@
 /** Pulls the input of a `parallel` into batches, only as far as it is asked to. */
-import { clearImmediate, setImmediate } from "node:timers";
+
 import { checkResult } from "../../execution/iteration.ts";
 import { now } from "../../scheduler/clock.ts";
+import { clearImmediate, setImmediate } from "../../timers.ts";
 import { Chan } from "../channel.ts";
 import { Batch } from "./batch.ts";
 

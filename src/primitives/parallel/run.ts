@@ -3,7 +3,6 @@
  * last one took, and hands out the results.
  */
 import { AsyncResource } from "node:async_hooks";
-import { setImmediate } from "node:timers";
 import { enterTry, leaveTry } from "../../execution/cancellation.ts";
 import { ownContinuations } from "../../execution/owner.ts";
 import { type Awaited, unsettled } from "../../execution/promises.ts";
@@ -16,6 +15,7 @@ import { onMain, words } from "../../memory/arena.ts";
 import { G, Outcome } from "../../memory/layout.ts";
 import { now, SLICE_MS } from "../../scheduler/clock.ts";
 import { addListener, removeListener } from "../../scheduler/listeners.ts";
+import { setImmediate } from "../../timers.ts";
 import type { ParallelOptions } from "../../types.ts";
 import { type AnyFunction, Tag } from "../../values/code.ts";
 import { ensureStarted, launch, prepare } from "../go.ts";
