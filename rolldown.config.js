@@ -21,6 +21,7 @@ const exported = {
 const internal = {
   compiler: "src/integrations/toolchain.ts",
   build: "src/integrations/build.ts",
+  explain: "src/integrations/explain.ts",
   "async-hooks": "src/integrations/async-hooks.ts",
   cli: "src/integrations/cli.ts",
 };
@@ -134,6 +135,7 @@ export default [
         [inRoot(exported.register)]: "./register.js",
         [inRoot(internal.build)]: "./build.js",
         [inRoot(TRACING)]: "./tracing.js",
+        [inRoot(internal.explain)]: "./explain.js",
       },
     }),
   ),

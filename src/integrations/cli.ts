@@ -9,6 +9,7 @@ const USAGE = `Usage: gosched <file> [arguments]
        gosched build <folder> [--out-dir <folder>]
        gosched trace [--out <trace.json>] [--events <count>] <file> [arguments]
        gosched report <trace.json>
+       gosched explain <file>
 
 The first runs a TypeScript or JavaScript program with gosched's compiler.
 It is the same as: node --import gosched/register <file> [arguments]
@@ -17,6 +18,7 @@ The second compiles a folder ahead of time, for plain node (default output: dist
 
 trace runs a program, and writes a trace for Perfetto and an HTML report beside it.
 report makes that page from a trace that exists.
+explain says how each function that goroutines reach is scheduled, without running any.
 
 Options:
   -h, --help     Print this text
@@ -63,6 +65,13 @@ async function runTracing(command: "trace" | "report", args: string[]): Promise<
   }
 }
 
+async function runExplain(args: string[]): Promise<void> {
+  if (args.length !== 1 || !statSync(args[0], { throwIfNoEntry: false })?.isFile())
+    return fail("gosched explain takes the file that a program starts in, as in: gosched explain app.ts");
+  const { explainFile } = await import("./explain.ts");
+  console.log(explainFile(args[0]));
+}
+
 const [file, ...args] = process.argv.slice(2);
 
 if (file === "--help" || file === "-h") {
@@ -71,9 +80,9 @@ if (file === "--help" || file === "-h") {
   console.log(JSON.parse(readFileSync(new URL("../package.json", import.meta.url), "utf8")).version);
 } else if (file === undefined) {
   fail(USAGE);
-} else if (file === "build") {
-  await runBuild(args).catch((error) => {
-    console.error(`gosched build: ${error.message}`);
+} else if (file === "build" || file === "explain") {
+  await (file === "build" ? runBuild : runExplain)(args).catch((error) => {
+    console.error(`gosched ${file}: ${error.message}`);
     process.exitCode = error.code?.startsWith("ERR_PARSE_ARGS") ? 2 : 1;
   });
 } else if (file === "trace" || file === "report") {

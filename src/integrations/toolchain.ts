@@ -9,6 +9,7 @@ import { requiredSpecifier } from "../compiler/syntax.ts";
 import type { InputMap } from "./input-map.ts";
 
 export { mayNamePackage } from "../compiler/syntax.ts";
+export { explain } from "../diagnostics/explain/explain.ts";
 
 /** A `Source` as plain data, so that it can be the key of a cache. */
 export interface Input extends Omit<Source, "retrace"> {
