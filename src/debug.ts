@@ -1,1 +1,2 @@
 export { type Trace, type TraceOptions, trace } from "./diagnostics/trace/trace.ts";
+export { dump } from "./runtime.ts";
