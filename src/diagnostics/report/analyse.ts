@@ -6,7 +6,7 @@ import { type Cause, type ExplainedWait, type PackedTrack, type ReportData, Stat
 import type { Wait } from "./longest.ts";
 import { Model, type Track } from "./model.ts";
 import { readTrace } from "./read.ts";
-import { explainRunnable, STUCK_THREAD } from "./runnable-causes.ts";
+import { explainDeafness, explainRunnable, STUCK_THREAD } from "./runnable-causes.ts";
 import { pack } from "./series.ts";
 
 /** Explaining a wait can take a pass over the whole trace. */
@@ -14,7 +14,7 @@ const WAITS_EXPLAINED = 100;
 
 function explain(model: Model, history: History, wait: Wait): Cause {
   if (wait.state === State.Runnable) return explainRunnable(model, wait);
-  if (wait.state !== State.InBlockingCall) return explainBlocked(model, history, wait);
+  if (wait.state !== State.InBlockingCall) return explainDeafness(model, wait) ?? explainBlocked(model, history, wait);
   const call = wait.callee === undefined ? "a call" : `${wait.callee}()`;
   const thread = model.threads.get(wait.thread as number)?.name;
   return { headline: STUCK_THREAD, detail: `It was in ${call}, and nothing else could run on ${thread}.` };

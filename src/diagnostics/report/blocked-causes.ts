@@ -31,7 +31,12 @@ function activityOf(model: Model, history: History, goroutine: number, { start, 
   if (state < 0) return "";
   if (state === State.Ended) return ", which had ended";
   const name = model.states[state];
-  const doing = state <= State.Runnable ? name : state === State.InBlockingCall ? `in a ${name}` : `in ${name}`;
+  const doing =
+    state <= State.Runnable || name === UNSTARTED
+      ? name
+      : state === State.InBlockingCall
+        ? `in a ${name}`
+        : `in ${name}`;
   return `, which spent most of that time ${doing}`;
 }
 

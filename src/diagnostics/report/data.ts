@@ -28,11 +28,12 @@ export interface PackedTrack {
   marks: PackedSeries;
 }
 
-/** Goroutines with the same name, function and starting place. */
+/** Goroutines with the same name and function. */
 export interface Group {
   name: string;
   source: string;
-  startedAt: string;
+  /** Every place where one of them was started. */
+  sites: string[];
 }
 
 export interface Cause {

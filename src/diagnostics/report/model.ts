@@ -98,9 +98,11 @@ export class Model {
       this.longest.offer(group, { goroutine, state, start, end, home, ...how });
   }
 
-  private introduce({ g, name, source = "", startedAt = "", waitsFor, pinnedTo }: Introduction, time: number): void {
-    const group = indexIn(this.groupIndexes, `${name}\0${source}\0${startedAt}`);
-    this.groups[group] ??= { name, source, startedAt };
+  private introduce({ g, name, source = "", startedAt, waitsFor, pinnedTo }: Introduction, time: number): void {
+    const group = indexIn(this.groupIndexes, `${name}\0${source}`);
+    this.groups[group] ??= { name, source, sites: [] };
+    const { sites } = this.groups[group];
+    if (startedAt !== undefined && !sites.includes(startedAt)) sites.push(startedAt);
     this.goroutines[g - 1] = { group, change: 0, home: pinnedTo };
     this.enter(g - 1, waitsFor === undefined ? State.Runnable : indexIn(this.stateIndexes, waitsFor), time);
   }

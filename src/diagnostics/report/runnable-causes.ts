@@ -10,6 +10,8 @@ const MOST = 0.5;
 /** A P that switches often spends the rest between slices. */
 const BUSY = 0.7;
 
+const HEARD_AT_HOME = new Set(["await promise", "await task", "group"]);
+
 export const STUCK_THREAD = "A thread stuck in a blocking call";
 
 /** What some tracks were doing during a wait. */
@@ -70,6 +72,14 @@ class Occupation {
 function procsAt({ counters, summary }: Model, time: number): number {
   const procs = counters.get(PROCS_COUNTER);
   return procs?.values[Math.max(countUpTo(procs.starts, time) - 1, 0)] ?? summary.procs;
+}
+
+/** Promises and tasks report to a goroutine's own thread, so while that is stuck it cannot even become runnable. */
+export function explainDeafness(model: Model, wait: Wait): Cause | undefined {
+  const home = model.threads.get(wait.home ?? 0);
+  if (home === undefined || !HEARD_AT_HOME.has(model.states[wait.state])) return undefined;
+  const consequence = "where this goroutine is pinned and awaits a result";
+  return new Occupation(model, wait).addStalls(home).blameStall(MOST * (wait.end - wait.start), consequence);
 }
 
 function blameHome(model: Model, wait: Wait, home: Track, areAllBusy: boolean): Cause | undefined {

@@ -14,7 +14,7 @@ export const ENDED = "ended";
 export const HELD = "held";
 export const STILL_RUNNING = "running";
 /** It has been created, and not queued yet. */
-export const UNSTARTED = "start";
+export const UNSTARTED = "waiting to start";
 /** After these it is runnable at once. */
 export const STEPS_ASIDE: ReadonlySet<string> = new Set(["preempted", "gosched", HELD]);
 

@@ -57,7 +57,7 @@ export function showBreakdown(timeline: Timeline): void {
     return row("member", (node) => follow(node, goroutine), ...summarise([goroutine], title));
   }
 
-  function renderGroup({ name, source, startedAt, index, members }: (typeof groups)[number]): HTMLElement {
+  function renderGroup({ name, source, sites, index, members }: (typeof groups)[number]): HTMLElement {
     const list = element("div", "");
     function toggle(node: HTMLElement): void {
       if (members.length === 1) follow(node, members[0]);
@@ -73,7 +73,7 @@ export function showBreakdown(timeline: Timeline): void {
     const title = element("b", "name", swatch(colorOfGroup(index)), name);
     const count = members.length === 1 ? `#${members[0] + 1}` : counted(members.length, "goroutine");
     const heading = row("group", toggle, ...summarise(members, title, element("span", "note", `${count} · ${source}`)));
-    if (startedAt !== "") heading.title = `Started at ${startedAt}`;
+    heading.title = sites.map((site) => `Started at ${site}`).join("\n");
     return element("div", "", heading, list);
   }
 
