@@ -14,6 +14,9 @@ import { type Group, State } from "./data.ts";
 import { LongestWaits, type Wait } from "./longest.ts";
 import { Series } from "./series.ts";
 
+/** Shorter ones are the ordinary cost of switching. */
+const SHORTEST_WAIT = 1000;
+
 type EventOf<Category> = Extract<TraceEvent, { cat: Category }>;
 
 export interface Stall {
@@ -94,7 +97,7 @@ export class Model {
   private endWait(goroutine: number, end: number, how: Partial<Wait>): void {
     const { group, change, home } = this.goroutines[goroutine];
     const [state, start] = [this.changes.states[change], this.changes.times[change]];
-    if (end > start && state !== this.stateIndexes.get("sleep"))
+    if ((how.isOpen || end - start >= SHORTEST_WAIT) && state !== this.stateIndexes.get("sleep"))
       this.longest.offer(group, { goroutine, state, start, end, home, ...how });
   }
 

@@ -1,4 +1,5 @@
 /** Gives numbers and names to goroutines, which the recording knows only by addresses that are used again. */
+import { MAX_SITES } from "../../memory/layout.ts";
 import { NOT_STARTED } from "../../scheduler/event-format.ts";
 import type { Identity } from "./beginning.ts";
 import { type Actor, STEPS_ASIDE, Tracks, UNSTARTED } from "./format.ts";
@@ -11,7 +12,6 @@ const PROMPT_START_MS = 1;
 export interface Goroutine {
   readonly number: number;
   name: string;
-  site: number;
   /** Until it is introduced: its name and even its function can change between its Spawn and its first Ready. */
   spawn?: { time: number; thread: number; by: Actor };
 }
@@ -20,6 +20,8 @@ export class Goroutines {
   /** For those that are older than the trace. */
   earlierNames: Map<number, string> = new Map();
   private readonly byAddress = new Map<number, Goroutine>();
+  /** A goroutine can end with a lock held, and its address pass to another. */
+  private readonly byAddressAndSite = new Map<number, number>();
   private readonly units = new Map([[0, { name: "(package function)", source: "" }]]);
   private readonly recording: Recording;
   private readonly output: Output;
@@ -34,21 +36,22 @@ export class Goroutines {
     const goroutine = {
       number: ++this.count,
       name: spawn === undefined ? (this.earlierNames.get(g) ?? "") : "",
-      site: 0,
+
       spawn,
     };
     this.byAddress.set(g, goroutine);
     return goroutine;
   }
 
-  private introduce(goroutine: Goroutine, { unit, places }: Identity, waitsFor: string | undefined): Goroutine {
+  private introduce(goroutine: Goroutine, { g, unit, places }: Identity, waitsFor: string | undefined): Goroutine {
     const { recording, output, units } = this;
     const { spawn } = goroutine;
     const { name, source } = units.get(unit) ?? recording.describeUnit(unit);
     units.set(unit, { name, source });
     goroutine.name ||= name || (source === "" ? "(anonymous)" : `(anonymous at ${source})`);
     goroutine.spawn = undefined;
-    goroutine.site = places & 0xffff;
+    const site = places & 0xffff;
+    this.byAddressAndSite.set(g * MAX_SITES + site, goroutine.number);
     output.add({
       ph: "i",
       cat: "goroutine",
@@ -60,7 +63,7 @@ export class Goroutines {
         g: goroutine.number,
         name: goroutine.name,
         source: source || undefined,
-        startedAt: recording.describeSite(goroutine.site) || undefined,
+        startedAt: recording.describeSite(site) || undefined,
         waitsFor: waitsFor === undefined || STEPS_ASIDE.has(waitsFor) ? undefined : waitsFor,
         pinnedTo: places >>> 16 || undefined,
         by: spawn?.by,
@@ -94,10 +97,10 @@ export class Goroutines {
 
   /** For when every survivor has been found. */
   noteHolder(waiter: Survivor): void {
-    const holder = this.byAddress.get(waiter.holder?.g ?? 0);
-    if (holder === undefined || holder.site !== waiter.holder?.site) return;
+    const holder = waiter.holder && this.byAddressAndSite.get(waiter.holder.g * MAX_SITES + waiter.holder.site);
+    if (holder === undefined) return;
     const { mainThread: tid, end } = this.recording;
-    const [ts, args] = [this.output.timestamp(end), { g: this.find(waiter).number, holder: holder.number }];
+    const [ts, args] = [this.output.timestamp(end), { g: this.find(waiter).number, holder }];
     this.output.add({ ph: "i", cat: "lock", name: "still locked", pid: Tracks.Threads, tid, ts, args });
   }
 

@@ -34,9 +34,14 @@ import type { Recording, Survivor, ThreadAtEnd } from "./recording.ts";
 /** A thread that has died in the middle of an event never finishes it. */
 const WRITER_PATIENCE_MS = 1000;
 
+/** What a goroutine gets for `trace`. */
+export function refuseTrace(): never {
+  throw new GoError("ERR_GO_THREAD", "Only the main thread can start a trace. Call trace() there.");
+}
+
 /** @returns What stops it. */
 export function startRecording(maxEvents: number): () => Recording {
-  if (!onMain) throw new GoError("ERR_GO_THREAD", "Only the main thread can start a trace. Call trace() there.");
+  if (!onMain) refuseTrace();
   if (isTracing()) throw new GoError("ERR_GO_ARGUMENT", "A trace is already on. Call its stop() first.");
   floats[Root.TraceDropped >> 1] = 0;
   floats[Root.TraceLostUntil >> 1] = now();

@@ -37,7 +37,7 @@ export function showWaits(timeline: Timeline): void {
   const list = byId("waits");
   showPaged(list, report.waits, PAGE_SIZE, render);
   if (report.waits.length === 0) {
-    list.append(element("p", "row note", "No goroutine waited."));
+    list.append(element("p", "row note", "No wait lasted a millisecond."));
   } else {
     choose(list.firstElementChild as HTMLElement);
     follow(report.waits[0]);
