@@ -1,11 +1,11 @@
 /** `dump()`: reads shared memory first, and then asks the threads for the rest, since asking disturbs them. */
-import { setImmediate } from "node:timers/promises";
 import { entangle } from "../../linker/contact.ts";
 import { NO_THREAD, thisThread, words } from "../../memory/arena.ts";
 import { G } from "../../memory/layout.ts";
 import { askForCollection } from "../../memory/pressure.ts";
 import { refreshClock } from "../../scheduler/clock.ts";
 import { idleProcessors } from "../../scheduler/wakeup.ts";
+import { setImmediate } from "../../timers.ts";
 import { format } from "./format.ts";
 import { markLeaks, mayBeLeaked } from "./leaks.ts";
 import type { OwnHeap } from "./own-heap.ts";
@@ -63,7 +63,7 @@ async function report(mayCollect: boolean): Promise<string> {
 export async function dump(): Promise<string> {
   entangle();
   // A goroutine that calls this is parked by then, and so has a stack to show.
-  await setImmediate();
+  await new Promise((resolve) => setImmediate(resolve));
   return report(true);
 }
 

@@ -2,7 +2,6 @@
  * Asking every thread for something, without depending on any. A question is a G record, so that inboxes can carry it.
  * The thread claims it to answer, or the asker to give up; the other then frees it. Answering runs no user code.
  */
-import { setTimeout } from "node:timers/promises";
 import { dropRecentStacks } from "../../execution/frames.ts";
 import { freeRecord, newRecord } from "../../execution/records.ts";
 import { collectIfAsked } from "../../host/collection.ts";
@@ -13,6 +12,7 @@ import { now } from "../../scheduler/clock.ts";
 import { DUMP_LISTENER, setListener } from "../../scheduler/listeners.ts";
 import { machinesEnd, stateOf } from "../../scheduler/machines.ts";
 import { post, ThreadState } from "../../scheduler/threads.ts";
+import { setTimeout } from "../../timers.ts";
 import { decode } from "../../values/decode.ts";
 import { encode } from "../../values/encode.ts";
 import { freePayload } from "../../values/wire.ts";
@@ -56,6 +56,10 @@ setListener(DUMP_LISTENER, {
   },
 });
 
+function pause(): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, POLL_MS));
+}
+
 function isAlive(thread: number): boolean {
   return stateOf(thread) >= ThreadState.Awake && stateOf(thread) !== ThreadState.Retired;
 }
@@ -85,11 +89,11 @@ export async function ask(
   const start = now();
   const isAwaited = (thread: number, index: number): boolean =>
     load(records[index] + G.Claim) === UNANSWERED && isAlive(thread) && !isHopeless(thread, now() - start);
-  do await setTimeout(POLL_MS);
+  do await pause();
   while (now() - start < PATIENCE_MS && threads.some(isAwaited));
   for (const [index, record] of records.entries()) {
     if (compareAndSet(record + G.Claim, UNANSWERED, ABANDONED)) continue;
-    while (load(record + G.Claim) === ANSWERING) await setTimeout(POLL_MS);
+    while (load(record + G.Claim) === ANSWERING) await pause();
     const answer = load(record + G.Claim);
     answers.set(threads[index], answer === NOTHING_TO_SAY ? undefined : (decode(answer) as OwnHeap));
     if (answer !== NOTHING_TO_SAY) freePayload(answer);
