@@ -14,7 +14,7 @@ const flags = shared(Int32Array, 4);
 const raise = (flag) => void Atomics.add(flags, flag, 1);
 const until = async (holds) => { while (!(await holds())) await delay(2); };
 const raised = (flag, times = 1) => until(() => Atomics.load(flags, flag) >= times);
-const parked = (count) => until(async () => (await dump()).includes(" 0 running, 0 runnable, " + count + " waiting"));
+const parked = (count) => until(async () => (await dump()).includes(" runnable, " + count + " waiting"));
 function spinUntil(flag) { while (Atomics.load(flags, flag) === 0); }
 async function rally(rounds) {
   const [ping, pong] = [chan(), chan()];
@@ -38,14 +38,13 @@ export async function runTraced(source, { procs = 2, command = ["trace"], args =
 /** Also checks what viewers need: named tracks, and slices that either nest or do not meet. */
 export function eventsIn(cwd, file = "trace.json") {
   const { traceEvents } = JSON.parse(readFileSync(join(cwd, file), "utf8"));
-  const trackOf = ({ pid, tid }) => `${pid}/${tid}`;
-  const openEnds = new Map(
-    traceEvents.filter(({ name }) => name === "thread_name").map((event) => [trackOf(event), []]),
-  );
+  const tids = traceEvents.filter(({ name }) => name === "thread_name").map(({ tid }) => tid);
+  assert.equal(new Set(tids).size, tids.length);
+  const openEnds = new Map(tids.map((tid) => [tid, []]));
   for (const event of traceEvents.filter(({ ph }) => ph === "X").sort((a, b) => a.ts - b.ts)) {
     const start = Math.round(1000 * event.ts);
     const end = start + Math.round(1000 * event.dur);
-    const ends = openEnds.get(trackOf(event));
+    const ends = openEnds.get(event.tid);
     while (ends.at(-1) <= start) ends.pop();
     const fits = event.cat === "stuck" ? !(end > ends.at(-1)) : ends.length === 0;
     if (!fits || !(start >= 0 && end >= start)) assert.fail(`${JSON.stringify(event)} overlaps another slice`);

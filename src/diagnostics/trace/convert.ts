@@ -67,8 +67,8 @@ class Replay {
     const args = { program, duration: output.timestamp(end), events: kept, droppedEvents, procs };
     const name = `gosched: ${kept} events, ${droppedEvents} dropped`;
     output.add({ ph: "i", cat: "summary", name, pid: Tracks.Threads, tid: recording.mainThread, ts: 0, args });
-    output.nameTrack("process_name", Tracks.Processors, 0, "Processors");
-    output.nameTrack("process_name", Tracks.Threads, 0, "Threads");
+    output.nameTrack("process_name", Tracks.Processors, Tracks.Processors, "Processors");
+    output.nameTrack("process_name", Tracks.Threads, Tracks.Threads, "Threads");
     for (let index = 0; index < recording.mostProcs; index++) {
       const p = processorAt(index);
       output.nameTrack("thread_name", Tracks.Processors, processorTrack(p), processorName(p));
@@ -153,7 +153,15 @@ class Replay {
         break;
       case Event.Gauge: {
         const [name, ts] = [GAUGES.get(a) ?? `${processorName(a)} queue`, output.timestamp(time)];
-        output.add({ ph: "C", cat: "gauge", name, pid: Tracks.Processors, tid: 0, ts, args: { value: b } });
+        output.add({
+          ph: "C",
+          cat: "gauge",
+          name,
+          pid: Tracks.Processors,
+          tid: Tracks.Processors,
+          ts,
+          args: { value: b },
+        });
       }
     }
   }

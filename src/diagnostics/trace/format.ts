@@ -3,10 +3,13 @@
 export const FIRST_LINE = '{"traceEvents":[';
 export const LAST_LINE = '],"displayTimeUnit":"ms"}';
 
-/** The two "processes". A P's track is its index plus one, and a thread's is its number. */
+/**
+ * The two "processes". A thread's track is its number, and the tracks of Ps follow their pid. Perfetto takes these
+ * for a kernel's ids, so no two may be equal, and none 0.
+ */
 export const enum Tracks {
-  Processors = 1,
-  Threads = 2,
+  Processors = 2000,
+  Threads = 3000,
 }
 
 /** Besides the names of operations, what a goroutine can go on to when it leaves its thread. */

@@ -2,12 +2,16 @@
 import { P, processorAt } from "../../memory/layout.ts";
 import { type TraceEvent, Tracks } from "./format.ts";
 
+function indexOf(p: number): number {
+  return (p - processorAt(0)) / P.Size;
+}
+
 export function processorTrack(p: number): number {
-  return (p - processorAt(0)) / P.Size + 1;
+  return Tracks.Processors + 1 + indexOf(p);
 }
 
 export function processorName(p: number): string {
-  return `P${processorTrack(p) - 1}`;
+  return `P${indexOf(p)}`;
 }
 
 export class Output {

@@ -36,7 +36,7 @@ const WRITER_PATIENCE_MS = 1000;
 
 /** What a goroutine gets for `trace`. */
 export function refuseTrace(): never {
-  throw new GoError("ERR_GO_THREAD", "Only the main thread can start a trace. Call trace() there.");
+  throw new GoError("ERR_GO_UNSUPPORTED", "Only the main thread can start a trace. Call trace() there.");
 }
 
 /** @returns What stops it. */
