@@ -118,6 +118,7 @@ test("a loop that never waits sees the abort, and the signal keeps its identity"
 
 test("currentSignal carries a cancellation to another goroutine", limit, async () => {
   const log = chan(2);
+  const { goroutines } = stats();
   const parent = go(async () => {
     const signal = currentSignal();
     await go.blocking(async () => log.send((await select({ signal }, await log.send("began"))).key));
@@ -125,6 +126,8 @@ test("currentSignal carries a cancellation to another goroutine", limit, async (
   await log.recv();
   parent.cancel();
   assert.equal(await log.recv(), "signal");
+  // The next test counts pinned goroutines.
+  while (stats().goroutines > goroutines) await sleep(1);
 });
 
 test("a goroutine in a select is not pinned, and can be cancelled at any moment", limit, async () => {

@@ -109,10 +109,10 @@ describe("a check fails when its guard is removed", () => {
   const failure = { name: "AssertionError", operator: /^(deepStrictEqual|strictEqual)$/, generatedMessage: true };
   const WAIT = 500;
 
-  test("tick 61", () => assert.rejects(guarded.tick61(makeVariant(NO_SYSMON, NO_TICK_61)), failure));
+  test("tick 61", () => assert.rejects(guarded.tick61(makeVariant(...NO_SYSMON, NO_TICK_61)), failure));
 
   test("slice inheritance", async () => {
-    await assert.rejects(guarded.inheritance(makeVariant(NO_SYSMON, NO_INHERITANCE)), failure);
+    await assert.rejects(guarded.inheritance(makeVariant(...NO_SYSMON, NO_INHERITANCE)), failure);
   });
 
   test("sysmon", async () => {

@@ -100,3 +100,30 @@ describe("a deadlock", { timeout: 60_000 }, () => {
       "ERR_GO_DEADLOCK ERR_GO_DEADLOCK usable",
     ));
 });
+
+describe("a goroutine that was woken in a rapid exchange", { timeout: 60_000 }, () => {
+  const waits = {
+    computes: "while (Atomics.load(gate, 0) === 0);",
+    blocks: "Atomics.wait(gate, 0, 0);",
+  };
+  for (const [verb, wait] of Object.entries(waits)) {
+    test(`runs although its waker then ${verb}`, () =>
+      assertPrints(
+        2,
+        `import { chan, gosched } from "gosched";
+        async function echo(ping, pong) {
+          for await (const n of ping) if (n < 0) open(); else await pong.send(n);
+        }
+        async function rally() {
+          const [ping, pong] = [chan(), chan()];
+          go(echo, ping, pong);
+          for (let n = 0; n < 200000; n++) { await ping.send(n); await pong.recv(); }
+          while (!ping.trySend(-1)) await gosched();
+          ${wait}
+          return "woken";
+        }
+        console.log(await go(rally));`,
+        "woken",
+      ));
+  }
+});

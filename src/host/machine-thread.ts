@@ -15,10 +15,12 @@ import { self } from "../memory/counters.ts";
 import { G, GByte, Kind, Thread } from "../memory/layout.ts";
 import { coarseNow } from "../scheduler/clock.ts";
 import { Event, isTracing, record } from "../scheduler/events.ts";
+import { measurePace } from "../scheduler/heir.ts";
 import { findWork, finishBooting, goToSleep, markDrained, TRY_AGAIN, wakeUp } from "../scheduler/idle.ts";
 import { shouldLinger } from "../scheduler/lingering.ts";
 import { NOTICE_LISTENER, setListener } from "../scheduler/listeners.ts";
 import { disown, redeemTicket } from "../scheduler/processor.ts";
+import { publishHeir } from "../scheduler/ready.ts";
 import { isSleeping, ThreadState } from "../scheduler/threads.ts";
 import { setImmediate } from "../timers.ts";
 import { collectIfAsked } from "./collection.ts";
@@ -36,6 +38,7 @@ let context = emptyContext();
 
 function schedule(): void {
   wakeUp();
+  measurePace();
   dropRecentStacks();
   renewUnwinding();
   collectIfAsked();
@@ -54,7 +57,11 @@ function runGoroutines(): boolean {
     if (g === TRY_AGAIN) return true;
     if (bytes[4 * g + GByte.Kind] === Kind.Ticket) redeemTicket(g);
     else if (!waitsForModules(g)) run(g);
-    if (running.loopMustTurn || coarseNow() !== turnedAt) return true;
+    if (running.loopMustTurn || coarseNow() !== turnedAt) {
+      // A callback may keep the thread for long.
+      if (words[self + Thread.LoopBusy] !== 0) publishHeir();
+      return true;
+    }
   }
   return false;
 }

@@ -167,6 +167,10 @@ export const enum Thread {
   StuckSince = 25,
   /** The function of a package or of Node that it is in: its name's index in the table of sites, or 0. The thread. */
   Callee = 26,
+  /** Keeps the monitor's rescue of Heir apart from the thread's return to the scheduler. */
+  HeirLock = 27,
+  /** A mobile goroutine that runs next. The thread; the monitor may empty it. */
+  Heir = 28,
   /** The rest, up to Residents, is written by the thread alone. Its id in the kernel, or 0. */
   KernelId = 96,
   /** Advances at each dispatch, answered flag and turn of its event loop. */

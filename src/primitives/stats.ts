@@ -26,6 +26,7 @@ export function stats(): Stats {
       lengthOf(Root.ExpiredQueue) +
       lengthOf(Root.BlockingQueue) +
       lengthOf(Root.SlowQueue) +
+      sumOverThreads((record) => Math.sign(words[record + Thread.Heir])) +
       gauge(Thread.OwnFresh) +
       gauge(Thread.OwnExpired),
     pinned: gauge(Thread.Pinned),

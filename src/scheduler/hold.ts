@@ -21,7 +21,7 @@ import {
 } from "./processor.ts";
 import { endSlice } from "./search.ts";
 import type { SharedQueue } from "./shared-queues.ts";
-import { hasSharedWork } from "./wakeup.ts";
+import { hasSharedWork, SPINNER } from "./wakeup.ts";
 
 function blockForProcessor(queue: SharedQueue): void {
   if (isTracing()) record(Event.Hold);
@@ -63,7 +63,7 @@ export function yieldInPlace(): void {
       count(Thread.Handoffs, 1);
     } else {
       // A thread takes longer than a slice to start, so keep working until the spare is there.
-      if (load(Root.MachinesBooting) === 0) requestMachine();
+      if (load(Root.MachinesBooting) === 0 && load(Root.Idleness) < SPINNER) requestMachine();
       grantToAnyWaiter();
     }
     if (processor === 0) {

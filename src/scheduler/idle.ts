@@ -8,7 +8,7 @@ import { mayTakeDetour, takeDetour } from "./detours.ts";
 import { hasOwnWork, pinnedExpired, pinnedFresh, pinnedNext } from "./own-queue.ts";
 import { evictArrivals, hasArrivals } from "./placement.ts";
 import { acquireProcessor, answerFlag, processor, queueForProcessor, releaseProcessor, WANTED } from "./processor.ts";
-import { deliverMail } from "./ready.ts";
+import { deliverMail, publishHeir } from "./ready.ts";
 import { endSlice, nextRunnable } from "./search.ts";
 import { lengthOf } from "./shared-queues.ts";
 import { sawRunNext, steal } from "./steal.ts";
@@ -56,6 +56,7 @@ function hasDirectWork(): boolean {
 function findOwnWork(): number {
   stopSpinning();
   evictArrivals(thisThread);
+  publishHeir();
   if (hasMail()) deliverMail();
   if (words[self + Thread.Flag] !== 0 && answerFlag()) endSlice();
   if (processor === 0 && !((hasOwnWork() || load(self + Thread.Want) !== 0) && acquireProcessor())) return 0;

@@ -11,6 +11,7 @@ import { G, GByte, Kind, P, processorAt, Root, Thread, threadRecord } from "../m
 import { Event, isTracing, record } from "./events.ts";
 import { expiryFlag, Flag, forceFlag } from "./flag.ts";
 import { wakeRestingMonitor } from "./machines.ts";
+import { publishHeir } from "./ready.ts";
 import { changeOwner, ownerOf } from "./ring.ts";
 import { append, type SharedQueue } from "./shared-queues.ts";
 import { wakeThread } from "./threads.ts";
@@ -37,14 +38,18 @@ export function answerFlag(): boolean {
   const flag = exchange(self + Thread.Flag, Flag.Lowered);
   answeredFlag = flag;
   words[self + Thread.Progress]++;
-  if (processor !== 0 && ownerOf(processor) === thisThread) return flag === expiryFlag(processor);
-  disown();
-  return false;
+  if (processor === 0 || ownerOf(processor) !== thisThread) {
+    disown();
+    return false;
+  }
+  publishHeir();
+  return flag === expiryFlag(processor);
 }
 
 export function disown(): void {
   processor = 0;
   forceFlag(thisThread, Flag.NoProcessor);
+  publishHeir();
 }
 
 function adopt(p: number, from: number): boolean {

@@ -1,10 +1,11 @@
 /** Where a goroutine goes when it becomes runnable. */
-import { NO_THREAD, onMain, thisThread, words } from "../memory/arena.ts";
-import { exchange } from "../memory/atomics.ts";
+import { bytes, NO_THREAD, onMain, thisThread, words } from "../memory/arena.ts";
+import { compareAndSet, exchange } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
-import { G, P, Root, Thread } from "../memory/layout.ts";
+import { G, GByte, Kind, P, Root, Thread } from "../memory/layout.ts";
 import { followHabit, hasHabit } from "./detours.ts";
 import { cutExpiredSlice } from "./expiry.ts";
+import { dismissHeir, nameHeir, reclaimHeir } from "./heir.ts";
 import { listenerAt } from "./listeners.ts";
 import { pinnedExpired, pinnedFresh, pinnedNext } from "./own-queue.ts";
 import { processor } from "./processor.ts";
@@ -37,13 +38,29 @@ function readyMobile(g: number, next: boolean): void {
   const p = processor;
   if (p === 0) {
     readyGlobally(g);
-  } else if (next) {
-    if (!pinnedNext.isEmpty) pinnedFresh.push(pinnedNext.pop());
+  } else if (!next) {
+    pushRing(p, g);
+  } else if (mayBeHeir(g, p) && nameHeir(g)) {
+    return;
+  } else {
+    demoteOwnNext();
     const displaced = exchange(p + P.RunNext, g);
     if (displaced !== 0) pushRing(p, displaced);
-  } else {
-    pushRing(p, g);
   }
+  wakeIdleProcessor();
+}
+
+/** Spawns come in runs, in which each would only displace the last. */
+function mayBeHeir(g: number, p: number): boolean {
+  return bytes[4 * g + GByte.Kind] === Kind.Started && words[p + P.RunNext] === 0 && pinnedNext.isEmpty;
+}
+
+/** Lets other Ms see the goroutine that would run next. For an M that has answered its flag, or has lost its P. */
+export function publishHeir(): void {
+  const g = reclaimHeir();
+  if (g === 0) return;
+  if (processor === 0) readyGlobally(g);
+  else if (!compareAndSet(processor + P.RunNext, 0, g)) pushRing(processor, g);
   wakeIdleProcessor();
 }
 
@@ -58,9 +75,15 @@ export function readyPinned(g: number, next: boolean): void {
   if (processor === 0) wakeThread(thisThread);
 }
 
+function demoteOwnNext(): void {
+  if (!pinnedNext.isEmpty) pinnedFresh.push(pinnedNext.pop());
+  const heir = dismissHeir();
+  if (heir !== 0) readyMobile(heir, false);
+}
+
 /** Sends whoever would run next to the tail of its queue. */
 export function demoteNext(): void {
-  if (!pinnedNext.isEmpty) pinnedFresh.push(pinnedNext.pop());
+  demoteOwnNext();
   if (words[processor + P.RunNext] === 0) return;
   const displaced = exchange(processor + P.RunNext, 0);
   if (displaced !== 0) readyMobile(displaced, false);

@@ -5,6 +5,7 @@ import { count, self } from "../memory/counters.ts";
 import { GByte, P, Root, Thread } from "../memory/layout.ts";
 import { Event, isTracing, record } from "./events.ts";
 import { beginExpiredSlice, isExpiredWorkOwed, settleDebt } from "./expiry.ts";
+import { takeHeir } from "./heir.ts";
 import { pinnedExpired, pinnedFresh, pinnedNext } from "./own-queue.ts";
 import { hasArrivals, takeArrival } from "./placement.ts";
 import { answerFlag, beginSlice, processor } from "./processor.ts";
@@ -70,6 +71,7 @@ export function nextRunnable(): number {
 /** Its occupant inherits the slice, so a chain of wake-ups counts as one. */
 function takeNext(p: number): number {
   if (!pinnedNext.isEmpty) return pinnedNext.pop();
+  if (words[self + Thread.Heir] !== 0) return takeHeir();
   return words[p + P.RunNext] === 0 ? 0 : exchange(p + P.RunNext, 0);
 }
 

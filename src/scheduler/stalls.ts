@@ -5,8 +5,10 @@ import { Root, Thread, threadRecord } from "../memory/layout.ts";
 import { SLICE_MS } from "./clock.ts";
 import { Habit, learnHabit } from "./detours.ts";
 import { Flag, flagOf } from "./flag.ts";
+import { rescueHeir } from "./heir.ts";
 import { machinesEnd, stateOf } from "./machines.ts";
 import { evictArrivals } from "./placement.ts";
+import { requeue } from "./ready.ts";
 import { isSleeping, ThreadState } from "./threads.ts";
 
 /** What the operating system says about a thread. Either answer is undefined where it does not say. */
@@ -74,6 +76,8 @@ export class Stall {
 
   sample(thread: number, probe: Probe, time: number): void {
     evictArrivals(thread);
+    const heir = rescueHeir(thread, this.progress);
+    if (heir !== 0) requeue(heir, false);
     const record = threadRecord(thread);
     if (!mayBeInPackage(record) && words[record + Thread.OnDetour] === 0 && time - this.since < COLLECTION_MS) return;
     if (this.waitingSamples > SLICE_MS && time - this.sampledAt < RESAMPLE_MS) return;

@@ -11,16 +11,10 @@ import { isStreaming } from "./streams.ts";
 
 /** A waker that is about to block keeps its partner: `runnext` is stolen only after waiting this long. */
 const RUNNEXT_GRACE_MS = 0.015;
-/** A victim that has been switching this often, per millisecond, has more likely paused for the collector than begun to compute. */
-const RAPID_DISPATCHES = 100;
-const RAPID_GRACE_MS = 1;
-/** Fewer say nothing about the rate. */
-const SAMPLE_DISPATCHES = 16;
 
 const loot = new Int32Array(HALF_RING);
 const seenDispatches = new Int32Array(MAX_PROCS);
 const seenAt = new Float64Array(MAX_PROCS);
-const stealAt = new Float64Array(MAX_PROCS);
 
 /** Whether the last round left a `runnext` to its owner. */
 export let sawRunNext = false;
@@ -52,15 +46,12 @@ function grabRunNext(index: number, time: number): number {
   const victim = processorAt(index);
   const g = words[victim + P.RunNext];
   const dispatches = words[threadRecord(ownerOf(victim)) + Thread.Progress];
-  const progress = (dispatches - seenDispatches[index]) | 0;
-  if (progress !== 0) {
-    const isRapid = progress >= Math.max(SAMPLE_DISPATCHES, RAPID_DISPATCHES * (time - seenAt[index]));
-    stealAt[index] = time + (isRapid ? RAPID_GRACE_MS : RUNNEXT_GRACE_MS);
+  if (dispatches !== seenDispatches[index]) {
     seenDispatches[index] = dispatches;
     seenAt[index] = time;
   }
   if (g === 0) return 0;
-  if (time >= stealAt[index] && compareAndSet(victim + P.RunNext, g, 0)) {
+  if (time - seenAt[index] >= RUNNEXT_GRACE_MS && compareAndSet(victim + P.RunNext, g, 0)) {
     loot[0] = g;
     return 1;
   }

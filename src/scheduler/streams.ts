@@ -6,8 +6,8 @@ import { words } from "../memory/arena.ts";
 import { MAX_PROCS, P, processorAt, Thread, threadRecord } from "../memory/layout.ts";
 import { ownerOf, ringLength } from "./ring.ts";
 
-/** Per millisecond: one in 250 ns, which is about what a value costs when it crosses cores. */
-const STREAMING_TRANSFERS = 4000;
+/** Per millisecond: one in 350 ns, which is about what crossing cores adds to a small message. */
+const STREAMING_TRANSFERS = 2800;
 const WINDOW_MS = 0.01;
 /** A stream that has lasted is more likely paused, by the collector or the optimiser, than over. */
 const SHORTEST_GRACE_MS = 0.3;

@@ -4,9 +4,12 @@ import { join } from "node:path";
 import { root, runProject } from "./process.js";
 import { makeVariant } from "./variant.js";
 
-export const NO_SYSMON = ["function watchProcessor(index, time) {", "function watchProcessor() { return false;"];
+export const NO_SYSMON = [
+  ["function watchProcessor(index, time) {", "function watchProcessor() { return false;"],
+  ["function rescueHeir(thread, progress) {", "function rescueHeir() { return 0;"],
+];
 /** A slice can end at any moment on a busy machine, so exact orders are checked with slices that never end. */
-export const unpreempted = makeVariant(NO_SYSMON);
+export const unpreempted = makeVariant(...NO_SYSMON);
 
 const folder = join(root, "test/programs/scheduler");
 const programs = Object.fromEntries(
