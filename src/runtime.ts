@@ -1,6 +1,7 @@
 /** The runtime, built into one file that every thread loads. Within one scope, V8 treats the arena as a constant. */
 import * as api from "./api.ts";
 import { dumpForHost } from "./diagnostics/dump/dump.ts";
+import { refuseTrace } from "./diagnostics/trace/recorder.ts";
 import { watchForDeadlock } from "./host/deadlock.ts";
 import { runMachine } from "./host/machine-thread.ts";
 import { runMonitor } from "./host/monitor-thread.ts";
@@ -12,7 +13,7 @@ export { startRecording } from "./diagnostics/trace/recorder.ts";
 export { installSupport } from "./execution/support.ts";
 export { onMain };
 
-useOwnApi(api);
+useOwnApi({ ...api, trace: refuseTrace });
 if (thisThread === MONITOR_THREAD) runMonitor();
 else if (onMain) watchForDeadlock(dumpForHost);
 else runMachine();

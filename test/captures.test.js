@@ -819,3 +819,12 @@ describe("modules", { ...limit, concurrency: 2 }, () => {
     assert.deepEqual(lines, ["A,2,3,b,3"]);
   });
 });
+
+test("a logical assignment to a snapshot is an error only if it stores", limit, async () => {
+  const cache = { set: 1, unset: undefined };
+  assert.equal(await go(() => (cache.set ??= 2)), 1);
+  await assert.rejects(
+    go(() => (cache.unset ??= 2)),
+    { code: "ERR_GO_CAPTURE" },
+  );
+});

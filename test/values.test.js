@@ -9,6 +9,7 @@ import { describe, test } from "node:test";
 import { isDeepStrictEqual } from "node:util";
 import { runInNewContext } from "node:vm";
 import { chan, GoError, go, gosched, shared, sleep, stats } from "../dist/index.js";
+import { runProject } from "./support/process.js";
 
 const limit = { timeout: 15_000 };
 const identity = (value) => value;
@@ -371,6 +372,20 @@ test("module-level sentinels compare equal on every thread", limit, async () => 
   assert.deepEqual(await matches(), [true, true, true]);
   await go(sendAll);
   assert.deepEqual(await go(matches), [true, true, true]);
+});
+
+test("so do those that no function mentions", limit, async () => {
+  const { stdout, stderr } = await runProject({
+    "app.js": `import { go } from "gosched";
+      const STOP = {};
+      const RED = Object.freeze({ n: 1 });
+      class State { static IDLE = Object.freeze(new State()); }
+      const names = new Map([[RED, "red"]]);
+      const echo = (value) => value;
+      console.log((await go(echo, STOP)) === STOP, await go((key) => names.get(key), RED));
+      console.log((await go(echo, State.IDLE)) === State.IDLE);`,
+  });
+  assert.equal(stdout, "true red\ntrue\n", stderr);
 });
 
 describe("refusals", limit, () => {

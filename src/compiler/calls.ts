@@ -25,7 +25,7 @@ const FILLED_ARGUMENT = new Map(
 );
 
 /** A check in the runtime that throws for a snapshot. `checkMutable` spares classes, which check their own stores. */
-export type Check = "checkWritable" | "checkMutable" | "checkBytes";
+export type Check = "checkWritable" | "checkAtStore" | "checkMutable" | "checkBytes";
 
 /** The name of the global that `node` is, or is a member of. */
 export function globalAtRoot(analysis: Analysis, node: Node): string | undefined {

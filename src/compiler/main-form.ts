@@ -80,6 +80,16 @@ export class MainPrinter extends Printer {
     return `(${SELF}().require(${JSON.stringify(specifier)}, ${super.print(node)}))`;
   }
 
+  /** Empty and frozen constants keep their identity when they are sent, also if no function mentions them. */
+  private possibleSentinels(): string[] {
+    const variables = [...(this.analysis.scopes.get(this.program)?.variables.values() ?? [])];
+    const mayHoldOne = ({ value, declaration, readyAt }: Variable): boolean => {
+      if (value?.type === "ObjectExpression") return value.properties.length === 0;
+      return /\bObject\.(freeze|create)\(/.test(this.slice(declaration.start, readyAt));
+    };
+    return variables.filter(mayHoldOne).map(({ name }) => name);
+  }
+
   /** `origin` is an expression for `{ location, resolve }`, where Node will not be the one to load the module. */
   printModule(info: ModuleInfo, origin?: string, members = ""): string {
     const { program } = this;
@@ -92,6 +102,7 @@ export class MainPrinter extends Printer {
       imports += `import * as ${name} from ${this.slice(statement.source.start, statement.end)}\n`;
       namespaces.push(`[${JSON.stringify(statement.source.value)}, ${name}]`);
     }
+    const readers = [...bindings.map(({ name, reader }) => reader ?? name), ...this.possibleSentinels()];
     const fromNode = `location: ${isCommonJs ? "__filename" : "import.meta.url"},
     resolve: (specifier) => ${isCommonJs ? "require" : "import.meta"}.resolve(specifier)`;
     return `${this.printBlock(program, `${SELF}();`)}
@@ -102,7 +113,7 @@ function ${PREFIX}register() {
   return ${Global.module}({
     ${origin === undefined ? fromNode : `...${origin}`},
     imports: () => [${namespaces}],
-    readers: () => [${bindings.map(({ name, reader }) => `() => ${reader ?? name}`)}],
+    readers: () => [${readers.map((expression) => `() => ${expression}`)}],
     info: () => ${pack(JSON.stringify(info))},
     ${members}
   });

@@ -184,8 +184,9 @@ export class NativePrinter extends Printer {
       case "TaggedTemplateExpression":
         return this.splice(node, (child) => (child === node.tag ? this.printCallee(child) : this.print(child)));
       case "AssignmentExpression":
+        return this.printAssignment(node);
       case "UpdateExpression":
-        return this.printWithTarget(node, "left" in node ? node.left : node.argument, false);
+        return this.printWithTarget(node, node.argument, false);
       case "VariableDeclarator":
         return this.printWithTarget(node, node.id, true);
       case "TryStatement":
@@ -400,6 +401,16 @@ export class NativePrinter extends Printer {
     const owner = `${STORE_TARGET}?.constructor`;
     const check = `${owner}?.prototype === ${STORE_TARGET} && ${STORE_TARGET} && ${RT}.checkWritable(${owner})`;
     return `(${STORE_TARGET} = (${text}), ${check}, ${STORE_TARGET})`;
+  }
+
+  /** `a.b ??= c` may store nothing, and is then no write to a snapshot. */
+  private printAssignment(node: NodeOf<"AssignmentExpression">): string {
+    const { left, operator } = node;
+    const isPublic = left.type === "MemberExpression" && left.property.type !== "PrivateIdentifier";
+    if (!isPublic || left.object.type === "Super" || !["&&=", "||=", "??="].includes(operator))
+      return this.printWithTarget(node, left, false);
+    const printLeft = (): string => this.printMember(left, this.printWritable(left.object, "checkAtStore"));
+    return this.splice(node, (child) => (child === left ? printLeft() : this.print(child)));
   }
 
   private printWithTarget(node: Node, target: Node | null, declares: boolean): string {

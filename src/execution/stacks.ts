@@ -21,7 +21,9 @@ function withoutRuntime(frames: string[]): string[] {
   const first = frames.findIndex(isRuntime);
   if (first < 0) return frames;
   const last = frames.findLastIndex((frame) => !isRuntime(frame) && !/\bnode:/.test(frame));
-  return frames.slice(0, Math.max(first, last + 1)).filter((frame) => !isRuntime(frame));
+  const kept = frames.slice(0, Math.max(first, last + 1)).filter((frame) => !isRuntime(frame));
+  // That is what V8 calls an anonymous function of evaluated text.
+  return kept.map((frame) => frame.replace(/^eval \(/, "<anonymous> ("));
 }
 
 function describeCallers(top: Frame | undefined): string[] {

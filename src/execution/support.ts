@@ -56,6 +56,16 @@ const support = {
   twinIn,
   twinOfImported,
   UNINITIALISED,
+  /** For the target of a logical assignment. */
+  checkAtStore(target: object): object {
+    return new Proxy(
+      {},
+      {
+        get: (_, key) => Reflect.get(target, key),
+        set: (_, key, value) => Reflect.set(checkWritable(target), key, value),
+      },
+    );
+  },
   /** For the receiver of `push`, `set` and the like. A class of the project checks its own stores. */
   checkMutable<T extends object>(target: T): T {
     return isBuiltInCollection(target) ? checkWritable(target) : target;

@@ -47,6 +47,10 @@ export function findNewConstants(): void {
     try {
       const value = read();
       noteConstants(value);
+      if (typeof value === "function")
+        valuesIn(value)
+          .filter((member) => member !== value.prototype)
+          .forEach(noteConstants);
       return value === undefined;
     } catch {
       // Its declaration has not run yet.
