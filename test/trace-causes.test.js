@@ -94,6 +94,14 @@ describe("the report names", { timeout: 120_000 }, () => {
     );
   });
 
+  test("too few Ps for a flood of goroutines that are briefer than a switch", () =>
+    assertNames(
+      `await go(() => {});
+      await go(function flood() { for (let i = 0; i < 30_000; i++) go(function tiny() {}); });`,
+      { procs: 1 },
+      /tiny: All Ps were busy\./,
+    ));
+
   test("a wait that was cancelled, and a goroutine that a group's limit held back", () =>
     assertNames(
       `await go(() => {});

@@ -7,8 +7,8 @@ import type { Model, Stall, Track } from "./model.ts";
 
 /** A cause must account for this share of a wait. */
 const MOST = 0.5;
-/** A P that switches often spends the rest between slices. */
-const BUSY = 0.7;
+/** A gap between slices that is no longer than this, in microseconds, is the switch from one to the next. */
+const SWITCH = 50;
 
 const HEARD_AT_HOME = new Set(["await promise", "await task", "group"]);
 
@@ -38,9 +38,11 @@ class Occupation {
   }
 
   addSlices({ slices, threads }: Track): this {
+    let lastEnd = Number.NEGATIVE_INFINITY;
     slices.overlap(this.wait.start, this.wait.end, (index, start, end) => {
       const goroutine = slices.values[index];
-      this.busy += end - start;
+      this.busy += end - (start - lastEnd <= SWITCH ? lastEnd : start);
+      lastEnd = end;
       this.byGoroutine.set(goroutine, (this.byGoroutine.get(goroutine) ?? 0) + end - start);
       const thread = this.model.threads.get(threads[index]);
       if (thread !== undefined) this.addStalls(thread, start, end);
@@ -67,6 +69,11 @@ class Occupation {
     const others = this.byGoroutine.size - 1;
     return this.model.describe(first) + (others === 0 ? "" : ` and ${counted(others, "other")}`);
   }
+}
+
+/** In Ps. Even those that always have work pause for handoffs and for the collector. */
+function toleratedIdleness(procs: number): number {
+  return 0.3 + 0.1 * procs;
 }
 
 function procsAt({ counters, summary }: Model, time: number): number {
@@ -118,7 +125,7 @@ export function explainRunnable(model: Model, wait: Wait): Cause {
   const procs = procsAt(model, wait.start + duration / 2);
   const processors = new Occupation(model, wait);
   for (const track of model.processors.values()) processors.addSlices(track);
-  const areAllBusy = processors.busy >= BUSY * procs * duration;
+  const areAllBusy = procs - processors.busy / duration <= toleratedIdleness(procs);
   const home = model.threads.get(wait.home ?? 0);
   const atHome = home && blameHome(model, wait, home, areAllBusy);
   if (atHome !== undefined) return atHome;

@@ -25,8 +25,8 @@ button:hover, .chosen { background: var(--chosen); }
 canvas { position: sticky; top: 0; display: block; width: 100%; touch-action: pan-y; outline-offset: -2px; }
 .row { display: block; width: 100%; padding: 8px 14px; border: 0; border-bottom: 1px solid var(--line); text-align: left; overflow-wrap: anywhere; }
 .row > span { display: block; }
-.row.wait { display: grid; grid-template-columns: 66px 1fr; gap: 0 14px; }
-.wait .duration { grid-row: span 2; font-size: 14px; font-weight: 700; text-align: right; font-variant-numeric: tabular-nums; }
+.row.wait { display: grid; grid-template-columns: 78px 1fr; gap: 0 14px; }
+.wait .duration { grid-row: span 2; font-size: 14px; font-weight: 700; white-space: nowrap; text-align: right; font-variant-numeric: tabular-nums; }
 .wait .detail { color: var(--faint); }
 .row.member { padding-left: 34px; }
 .row.more { color: var(--faint); text-align: center; }

@@ -28,7 +28,7 @@ export function showWaits(timeline: Timeline): void {
         "span",
         "title",
         element("b", "cause", swatch(colorOfState(state)), headline),
-        element("span", "name", nameOf(goroutine)),
+        element("span", "", element("span", "note", "delayed "), element("span", "name", nameOf(goroutine))),
       ),
       element("span", "detail", detail),
     );
