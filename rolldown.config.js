@@ -93,6 +93,11 @@ function launchedBy(launcher) {
   };
 }
 
+/** One other character would make V8 keep the text, and copy it to each thread, at two bytes a character. */
+function asAscii(code) {
+  return code.replace(/[^\0-~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
 /**
  * The runtime is one function: only inside one does V8 treat the arena and the functions as constants. Its own
  * declarations become `var`, since each access to a `let` or a `const` checks that it has been initialised.
@@ -104,7 +109,7 @@ const wrapRuntime = {
     const code = `(function (IMAGE) { "use strict";
 const exports = {}, __filename = IMAGE.filename, require = process.getBuiltinModule;
 if (!IMAGE.inline) Object.defineProperty(globalThis, Symbol.for("gosched"), { value: { series: ${series}, exports } });
-${chunk.code}})`;
+${asAscii(chunk.code)}})`;
     chunk.code = code;
     runtime = { code, exports: chunk.exports };
   },

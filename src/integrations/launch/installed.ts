@@ -25,7 +25,7 @@ function launchWithCodeCache(text: string, filename: string): void {
 
 function launch(): typeof Runtime {
   const filename = fileURLToPath(new URL("runtime.cjs", import.meta.url));
-  const text = readFileSync(filename, "utf8");
+  const text = readFileSync(filename, "latin1");
   if (Script instanceof Function) launchWithCodeCache(text, filename);
   // biome-ignore lint/security/noGlobalEval: under Jest, node:vm would run it outside the realm of the program
   else (globalThis.eval(`${text}\n//# sourceURL=${filename}`) as Launcher)({ text, filename });
