@@ -8,6 +8,9 @@ import { median } from "./harness/statistics.js";
 
 const WARM_UP_ROUNDS = 2;
 
+/** The file would be written at exit, after the part that is timed, and for ping-pong would take most of the run. */
+const RECORD = `import { trace } from "gosched/debug"; trace("trace.json"); process.removeAllListeners("exit");`;
+
 const WORKLOADS = {
   "word-count": {
     args: ["examples/wordcount.ts", join(root, "node_modules/zod"), "8"],
@@ -15,7 +18,7 @@ const WORKLOADS = {
       median([...output.matchAll(/pipeline (\d+)/g)].slice(WARM_UP_ROUNDS).map(([, ms]) => Number(ms))),
   },
   "ping-pong": {
-    args: ["bench/gosched/ping-pong.ts", "200000", "2000000"],
+    args: ["bench/gosched/ping-pong.ts", "200000", "1000000"],
     readMs: (output) => JSON.parse(output).ms,
   },
 };
@@ -27,7 +30,7 @@ if (!Object.hasOwn(WORKLOADS, name) || !/^[1-9]\d*$/.test(runs)) {
 }
 
 function side(label, gosched, ...imports) {
-  const cwd = makeProject({ "on.js": `import { trace } from "gosched/debug"; trace("trace.json");` }, gosched);
+  const cwd = makeProject({ "on.js": RECORD }, gosched);
   for (const folder of ["examples", "bench/gosched", "bench/common"])
     cpSync(join(root, folder), join(cwd, folder), { recursive: true });
   const flags = ["gosched/register", ...imports].flatMap((module) => ["--import", module]);
