@@ -18,7 +18,7 @@ const WORKLOADS = {
       median([...output.matchAll(/pipeline (\d+)/g)].slice(WARM_UP_ROUNDS).map(([, ms]) => Number(ms))),
   },
   "ping-pong": {
-    args: ["bench/gosched/ping-pong.ts", "200000", "1000000"],
+    args: ["bench/gosched/ping-pong.ts", "100000", "500000"],
     readMs: (output) => JSON.parse(output).ms,
   },
 };
