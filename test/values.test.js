@@ -21,6 +21,58 @@ describe("round trips", limit, () => {
     assert.deepEqual([await echo(nan), await echo([nan])], [Number.NaN, [Number.NaN]]);
   });
 
+  test("strings of every length and width, alone, in records, in arrays and as keys", async () => {
+    const lengths = [...Array(40).keys(), 127, 128, 129, 511, 512, 513, 2000];
+    const texts = ["a", "\0", "é", "\ud800", "字"].map((unit) => lengths.map((length) => `k${unit.repeat(length)}`));
+    for (const strings of [...texts, texts.flat(), ["", "\0", "\0\0", ...texts[0]], Array(300).fill("")]) {
+      const entries = strings.map((string, index) => [string, index % 2 ? index : { string }]);
+      const message = [strings, new Set(strings), new Map(entries), Object.fromEntries(entries)];
+      const copy = await echo(message);
+      assert.deepEqual(copy, message);
+      assert.deepEqual([...copy[2].keys()], [...message[2].keys()]);
+      const box = chan(1);
+      for (const value of strings.flatMap((text) => [text, { text, after: 0.5 }])) {
+        box.trySend(value);
+        assert.deepEqual(await box.recv(), value);
+      }
+    }
+  });
+
+  test("more keys than a thread remembers, which differ in one character", async () => {
+    const keys = Array.from({ length: 100_000 }, (_, n) => n.toString(36).padStart(4 + (n % 10), "_"));
+    for (const order of [keys, keys.toReversed()]) assert.deepEqual([...(await echo(new Set(order)))], order);
+  });
+
+  test("a Map that a getter changes while it is copied", async () => {
+    const map = new Map([["first", 1]]);
+    map.set("second", Object.defineProperty({}, "x", { get: () => map.delete("third"), enumerable: true }));
+    map.set("third", 3);
+    assert.deepEqual(Object.fromEntries(await echo(map)), { first: 1, second: { x: true }, third: 3 });
+  });
+
+  test("bytes of every size and alignment", async () => {
+    const source = Buffer.from(Array.from({ length: 20_000 }, (_, index) => index % 251));
+    for (const size of [0, 1, 63, 2047, 2048, 4097, 9000]) {
+      const views = [source.subarray(3, 3 + size), new Uint8Array(source.subarray(5, 5 + size))];
+      assert.deepEqual(await echo(views), views);
+    }
+  });
+
+  test("a revoked Proxy is refused with its path", () => {
+    for (const target of [{}, [], () => {}]) {
+      const { proxy, revoke } = Proxy.revocable(target, {});
+      revoke();
+      const code = "ERR_GO_UNSENDABLE";
+      assert.throws(() => chan(1).trySend(proxy), { code, message: /it is a revoked Proxy/ });
+      assert.throws(() => echo(proxy), { code, message: /argument 1 .* it is a revoked Proxy/ });
+      assert.throws(() => echo({ list: [proxy] }), { code, message: /its \.list\[0\] is a revoked Proxy/ });
+    }
+  });
+
+  test("a handle in JSON is its name", () => {
+    assert.equal(JSON.stringify({ reply: chan() }), '{"reply":"[Chan]"}');
+  });
+
   test("types that structuredClone loses", async () => {
     const values = [Buffer.from("bytes"), new URL("https://example.test/a?b#c"), Object.create(null), new Date(1)];
     assert.deepEqual(await echo(values), values);

@@ -1,6 +1,7 @@
 /** What an array holds, found without listing its indexes. */
 import { inspect } from "node:util";
 import { Refusal } from "./refusal.ts";
+import { isWorthJoining } from "./strings.ts";
 import { isInteger, Wire } from "./wire.ts";
 
 /** Beyond this length, `inspect` is quicker than counting. */
@@ -28,6 +29,7 @@ function kindOfNumbers(array: unknown[]): Wire | undefined {
 }
 
 function kindOfOthers(array: unknown[]): Wire {
+  if (isWorthJoining(array)) return Wire.Strings;
   for (let i = 0; i < array.length; i++) if (array[i] === undefined && !(i in array)) return Wire.SparseArray;
   return Wire.Array;
 }

@@ -1,7 +1,7 @@
 /** ArrayBuffers and their views. */
 import { types } from "node:util";
 import { Refusal } from "./refusal.ts";
-import type { Reader, Writer } from "./wire.ts";
+import { copyBytes, type Reader, type Writer } from "./wire.ts";
 
 type ViewClass = (new (
   buffer: ArrayBufferLike,
@@ -57,7 +57,7 @@ export function writeBuffer(out: Writer, buffer: ArrayBuffer): void {
 function copyOf(bytes: Uint8Array): ArrayBuffer {
   // This one is not filled with zeros first.
   const copy = Buffer.allocUnsafeSlow(bytes.length);
-  copy.set(bytes);
+  copyBytes(bytes, copy, 0);
   return copy.buffer;
 }
 
@@ -118,7 +118,10 @@ export function writeExcerpt(out: Writer, view: ArrayBufferView, type: number): 
 export function readExcerpt(input: Reader): ArrayBufferView {
   const type = input.word();
   const bytes = input.bytes();
-  return type === BUFFER ? Buffer.from(bytes) : makeView(type, copyOf(bytes), 0, bytes.length);
+  if (type !== BUFFER) return makeView(type, copyOf(bytes), 0, bytes.length);
+  const copy = Buffer.allocUnsafe(bytes.length);
+  copyBytes(bytes, copy, 0);
+  return copy;
 }
 
 /** @returns The buffers whose excerpts share bytes with each other, or with the buffer itself if `isSent`. */

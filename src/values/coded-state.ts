@@ -1,7 +1,7 @@
 /** The state of an instance that has a codec, for noticing that main has changed it since it was published. */
 import { types } from "node:util";
 import { codecFor, registrationAt } from "./codecs.ts";
-import { Handle } from "./handles.ts";
+import { isHandle } from "./handles.ts";
 import { ownKeys } from "./inspection.ts";
 import { privateLayoutFor } from "./private-state.ts";
 
@@ -29,7 +29,7 @@ export function codedStateOf(instance: object): unknown[] {
   for (const object of numbers.keys()) {
     state.push(Object.getPrototypeOf(object));
     for (const part of partsOf(object)) {
-      const isCopied = typeof part === "object" && part !== null && !(part instanceof Handle);
+      const isCopied = typeof part === "object" && part !== null && !isHandle(part);
       if (isCopied && !numbers.has(part)) numbers.set(part, numbers.size);
       state.push(isCopied, isCopied ? numbers.get(part) : part);
     }

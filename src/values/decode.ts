@@ -10,6 +10,7 @@ import { prototypeOf } from "./inspection.ts";
 import { privateLayoutFor, privateLayoutOf } from "./private-state.ts";
 import { addField, define, isAddress, readKeys, readShape, type Shape } from "./shapes.ts";
 import { captureLabel, markReadOnly, SnapshotBox } from "./snapshots.ts";
+import { readStrings } from "./strings.ts";
 import { symbolNamed } from "./symbols.ts";
 import { receiveMoved } from "./transfer.ts";
 import { BASES, Integrity, isFlat, Keys, MAX_PRESIZED, Reader, Wire } from "./wire.ts";
@@ -109,7 +110,10 @@ export class Decoder {
   value(): unknown {
     const kind: Wire = this.input.word();
     if (kind <= Wire.String) return this.input.primitive(kind);
-    if (kind < Wire.FlatRecord) return this.reference(kind);
+    return kind < Wire.FlatRecord ? this.reference(kind) : this.object(kind);
+  }
+
+  private object(kind: Wire): object {
     // The index is taken first, because a shell can mention further objects.
     const index = this.count++;
     this.objects[index] = this;
@@ -157,6 +161,8 @@ export class Decoder {
     const input = this.input;
     switch (kind) {
       case Wire.Dictionary:
+        // Made so, it is a hash table from the start, and V8 builds no hidden classes for its first keys.
+        return Object.setPrototypeOf(Object.create(null), Object.prototype);
       case Wire.Object:
         return {};
       case Wire.Array:
@@ -166,6 +172,8 @@ export class Decoder {
         return input.integers();
       case Wire.Floats:
         return input.floats();
+      case Wire.Strings:
+        return readStrings(input, false);
       case Wire.Map:
         return new Map();
       case Wire.Set:
@@ -219,7 +227,7 @@ export class Decoder {
     if (kind === Wire.Array) {
       this.list(object as unknown[]);
     } else if (kind === Wire.Dictionary) {
-      for (const key of readKeys(this.input)) {
+      for (const key of this.entryKeys() as string[]) {
         if (key === "__proto__") define(object, key, this.value(), true);
         else (object as Fields)[key] = this.value();
       }
@@ -241,9 +249,13 @@ export class Decoder {
 
   /** A subclass's own methods are not called. */
   private entries(collection: object): void {
-    const count = this.input.word();
-    if (collection instanceof Set) for (let i = 0; i < count; i++) Set.prototype.add.call(collection, this.value());
-    else for (let i = 0; i < count; i += 2) Map.prototype.set.call(collection, this.value(), this.value());
+    const keys = this.entryKeys();
+    if (collection instanceof Set) for (let i = 0; i < keys.length; i++) Set.prototype.add.call(collection, keys[i]);
+    else for (let i = 0; i < keys.length; i++) Map.prototype.set.call(collection, keys[i], this.value());
+  }
+
+  private entryKeys(): unknown[] {
+    return this.input.word() === Wire.Strings ? readStrings(this.input, true) : this.list([]);
   }
 
   private list(array: unknown[]): unknown[] {

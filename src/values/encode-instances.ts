@@ -3,7 +3,7 @@
 import { GoError } from "../errors.ts";
 import { registrationAt } from "./codecs.ts";
 import type { Encoder } from "./encoder.ts";
-import { entriesOf, errorClass, instanceRefusal, isEnumerable, isReadable, ownConstructor } from "./inspection.ts";
+import { errorClass, instanceRefusal, isEnumerable, isReadable, ownConstructor } from "./inspection.ts";
 import { privateLayoutFor, privateLayoutOf } from "./private-state.ts";
 import { Refusal } from "./refusal.ts";
 import { BASES, Wire } from "./wire.ts";
@@ -78,7 +78,7 @@ function writeProjectInstance(encoder: Encoder, value: object, { type, base }: P
 export function writeInstanceContents(encoder: Encoder, instance: object): void {
   const layout = privateLayoutFor(instance);
   if (layout !== undefined) encoder.list(layout.read(instance));
-  if (instance instanceof Map || instance instanceof Set) encoder.list(entriesOf(instance));
+  if (instance instanceof Map || instance instanceof Set) encoder.collection(instance);
   encoder.fields(instance, Object.keys(instance));
 }
 

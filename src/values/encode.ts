@@ -8,18 +8,12 @@ import type { Publishing } from "./publishing.ts";
 import { describeRefusal, keyHolding, Refusal, SENT_VALUE, type Subject } from "./refusal.ts";
 import { type Shape, shapeOf } from "./shapes.ts";
 import type { Moves, Transfers } from "./transfer.ts";
-import { HEADER, leaveHeadroom, newPayload, putSmall, SHORT_STRING, sizeOfSmall } from "./wire.ts";
+import { HEADER, leaveHeadroom, newPayload, putSmall, SMALL_STRING, sizeOfSmall } from "./wire.ts";
 
 export { prototypeOf } from "./inspection.ts";
 export { type Place, type Publishing, useConstantLocator, useExportCheck } from "./publishing.ts";
 
 const { isProxy } = types;
-
-/** For a plain object. @returns Nothing if there is more to it than the values of a few keys. */
-function shapeOfRecord(value: object): Shape | undefined {
-  const keys = Object.keys(value);
-  return hasOnly(value, keys) ? shapeOf(keys) : undefined;
-}
 
 /** A field that cannot cross must not hide the error that carries it, so it is left out. Any other refusal stands. */
 function learnFrom(refusal: Refusal, encoder: Encoder, subject: Subject): void {
@@ -54,17 +48,19 @@ let spare: Encoder | undefined;
 /** Most messages are one short string or one record of small values, which need no walk. */
 export function encodeMessage(value: unknown, subject: Subject, moves: Moves): number {
   leaveHeadroom(subject === SENT_VALUE ? Headroom.Traffic : Headroom.Ordinary);
-  if (typeof value === "string" && value.length <= SHORT_STRING) {
+  if (typeof value === "string" && value.length <= SMALL_STRING) {
     const payload = newPayload(sizeOfSmall(value));
     putSmall(payload + HEADER, value);
     return payload;
   }
   const isPlain =
     typeof value === "object" && value !== null && !isProxy(value) && Object.getPrototypeOf(value) === Object.prototype;
-  const shape = isPlain ? shapeOfRecord(value) : undefined;
+  if (!isPlain) return walk(value, subject, moves);
+  const keys = Object.keys(value);
   // An empty object may be a constant.
-  if (shape === undefined || shape.keys.length === 0) return walk(value, subject, moves);
-  const packed = shape.pack(value as object);
+  if (keys.length === 0 || !hasOnly(value, keys)) return walk(value, subject, moves);
+  const shape = shapeOf(keys);
+  const packed = shape === undefined ? keys : shape.pack(value);
   return typeof packed === "number" ? packed : walk(value, subject, moves, undefined, shape, packed);
 }
 
@@ -73,7 +69,7 @@ export function encode(value: unknown, subject: Subject, publishing?: Publishing
   return publishing === undefined ? encodeMessage(value, subject, "never") : walk(value, subject, "never", publishing);
 }
 
-/** `shape` and `fields` are those of `value`, if it is a record that has been read already. */
+/** If `value` has been read already, `fields` are a record's, with its `shape`, or else a dictionary's keys. */
 function walk(
   value: unknown,
   subject: Subject,

@@ -26,6 +26,7 @@ import {
   isData,
   isEnumerable,
   isError,
+  isRevoked,
   ownKeys,
   refuseAccessors,
   symbolKeys,
@@ -34,6 +35,7 @@ import { addressOfKept } from "./kept.ts";
 import { checkExport, locateConstant, type Publishing } from "./publishing.ts";
 import { Refusal } from "./refusal.ts";
 import { type Shape, shapeOf, valuesOf, writeKeys, writeShape } from "./shapes.ts";
+import { isWorthJoining, writeStrings } from "./strings.ts";
 import { nameOfSymbol } from "./symbols.ts";
 import type { Moves } from "./transfer.ts";
 import { Visited } from "./visited.ts";
@@ -111,8 +113,9 @@ export class Encoder {
   run(root: unknown, shape: Shape | undefined, fields: unknown[] | undefined): number {
     const { visited } = this;
     this.message = ++messages;
-    if (shape === undefined) this.value(root);
-    else this.record(root as object, shape, fields as unknown[]);
+    if (fields === undefined) this.value(root);
+    else if (shape === undefined) this.dictionary(root as object, fields as string[]);
+    else this.record(root as object, shape, fields);
     for (let index = 0; index < visited.count; index++) {
       const kind = visited.kinds[index];
       if (kind >= Wire.Record || this.trailers !== undefined) this.complete(index, kind);
@@ -144,6 +147,7 @@ export class Encoder {
 
   value(value: unknown): void {
     if (typeof value === "object" ? value !== null : typeof value === "function") {
+      if (isRevoked(value as object)) throw new Refusal(value, "a revoked Proxy", "Copy its data before revoking it.");
       if (!this.reference(value as object)) this.shell(value as object);
     } else if (typeof value === "bigint") this.text(Wire.BigInt, value.toString(16));
     else if (typeof value === "symbol") this.symbol(value);
@@ -284,6 +288,7 @@ export class Encoder {
     this.beginWith(kind, array, symbolKeys(array));
     if (kind === Wire.Integers) this.out.integers(array as number[]);
     else if (kind === Wire.Floats) this.out.floats(array as number[]);
+    else if (kind === Wire.Strings) writeStrings(this.out, array as string[]);
   }
 
   private handle(address: number): void {
@@ -345,16 +350,23 @@ export class Encoder {
     else if (kind === Wire.Array) this.list(value as unknown[]);
     else if (kind === Wire.Dictionary) this.entries(...(this.visited.fields[this.current] as [string[], unknown[]]));
     else if (kind === Wire.SparseArray) this.fields(value, [...Object.keys(value), "length"]);
-    else if (kind === Wire.Map || kind === Wire.Set) this.list(entriesOf(value));
+    else if (kind === Wire.Map || kind === Wire.Set) this.collection(value);
     else if (kind === Wire.Instance) writeInstanceContents(this, value);
     else if (kind === Wire.Closure) writeClosureContents(this, value);
     else if (kind === Wire.Error || kind === Wire.DOMException) writeErrorFields(this, value as Error, kind);
     else this.fields(value, Object.keys(value));
   }
 
-  private entries(keys: string[], fields: unknown[]): void {
-    writeKeys(this.out, keys);
-    for (const field of fields) this.value(field);
+  collection(collection: object): void {
+    this.entries(...entriesOf(collection));
+  }
+
+  private entries(keys: unknown[], values: unknown[]): void {
+    const areJoined = isWorthJoining(keys);
+    this.out.word(areJoined ? Wire.Strings : Wire.Array);
+    if (areJoined) writeStrings(this.out, keys);
+    else this.list(keys);
+    for (let i = 0; i < values.length; i++) this.value(values[i]);
   }
 
   private restOfRecord(fields: unknown[]): void {

@@ -18,8 +18,22 @@ export class Handle implements Member {
     this.cohort = undefined;
   }
 
-  [Symbol.for("nodejs.util.inspect.custom")](): string {
+  /** Its fields mean nothing to a log, and its cohort holds it in a cycle. */
+  toJSON(): string {
     return `[${this.constructor.name}]`;
+  }
+
+  [Symbol.for("nodejs.util.inspect.custom")](): string {
+    return this.toJSON();
+  }
+}
+
+/** `instanceof` throws for a revoked Proxy, which is for the encoder to refuse. */
+export function isHandle(value: unknown): value is Handle {
+  try {
+    return value instanceof Handle;
+  } catch {
+    return false;
   }
 }
 

@@ -90,16 +90,24 @@ export function baseOf(type: object): unknown {
   return base === Function.prototype ? null : base;
 }
 
+/** Nearly anything that is asked of a revoked Proxy throws. */
+export function isRevoked(value: object): boolean {
+  try {
+    // The bundler would drop a call whose result is not used.
+    return Array.isArray(value) === undefined;
+  } catch {
+    return true;
+  }
+}
+
 export function isError(value: object): value is Error {
   return value instanceof Error || (!(value instanceof Object) && types.isNativeError(value));
 }
 
-/** A Set's members, or a Map's keys and values in turn. A subclass's own methods are not asked. */
-export function entriesOf(collection: object): unknown[] {
-  if (types.isSet(collection)) return [...Set.prototype.values.call(collection)];
-  const entries: unknown[] = [];
-  Map.prototype.forEach.call(collection, (value, key) => entries.push(key, value));
-  return entries;
+/** A Map's keys and its values, or a Set's members and nothing. A subclass's own methods are not asked. */
+export function entriesOf(collection: object): [unknown[], unknown[]] {
+  if (types.isSet(collection)) return [[...Set.prototype.values.call(collection)], []];
+  return [[...Map.prototype.keys.call(collection)], [...Map.prototype.values.call(collection)]];
 }
 
 export function ownConstructor(prototype: object): AnyFunction | undefined {

@@ -6,7 +6,7 @@ import { floats, words } from "../memory/arena.ts";
 import { linker, Tag } from "./code.ts";
 import { decode, decodeFlat } from "./decode.ts";
 import { encodeMessage } from "./encode.ts";
-import { Handle, release, retain, wrapperOf, wrappers } from "./handles.ts";
+import { isHandle, release, retain, wrapperOf, wrappers } from "./handles.ts";
 import type { Subject } from "./refusal.ts";
 import type { Transfers } from "./transfer.ts";
 import { freePayload, isFlat } from "./wire.ts";
@@ -35,7 +35,7 @@ function isSingleton(value: unknown): boolean {
 
 /** Whether a copy is the same value in every way, so that it can be copied apart from whatever travels with it. */
 export function hasNoIdentity(value: unknown): boolean {
-  if (typeof value === "object") return value === null || value instanceof Handle;
+  if (typeof value === "object") return value === null || isHandle(value);
   return typeof value === "function" ? isSingleton(value) : typeof value !== "symbol";
 }
 
@@ -55,7 +55,7 @@ function writeOther(slot: number, value: unknown, subject: Subject, postponed: T
   if (value === undefined) put(slot, SlotTag.Undefined, 0);
   else if (value === null) put(slot, SlotTag.Null, 0);
   else if (typeof value === "boolean") put(slot, SlotTag.Boolean, value ? 1 : 0);
-  else if (value instanceof Handle) {
+  else if (isHandle(value)) {
     retain(value.address);
     put(slot, SlotTag.Handle, value.address);
   } else {

@@ -34,9 +34,10 @@ export const enum Wire {
   // From here on, each takes an index.
   /** A plain object that holds only primitives, all of them in its shell. */
   FlatRecord,
-  /** Dense arrays of numbers. */
+  /** Dense arrays of one kind of primitive. */
   Integers,
   Floats,
+  Strings,
   /** One of the classes in `built-ins.ts`. */
   BuiltIn,
   /** An instance that a `sendable` codec took apart. */
@@ -87,6 +88,8 @@ const OWNED = 1;
 export const HEADER = 2;
 /** Up to this length, a loop is quicker than a call into Node. */
 export const SHORT_STRING = 32;
+/** Room is made for a string up to this length before its encoding is known. It covers ids, hashes and most paths. */
+export const SMALL_STRING = 128;
 const BEYOND_LATIN1 = /[^\0-\xff]/;
 /** A payload starts at the size of the one before, up to this. */
 const MAX_FIRST_CAPACITY = 128;
@@ -110,6 +113,12 @@ function offsetInWindow(address: number): number {
   return 4 * (address & (MAX_BLOCK_WORDS - 1));
 }
 
+/** V8 copies shared memory a word at a time. Node's `fill` costs more to call, but is a plain `memcpy`. */
+export function copyBytes(source: Uint8Array, target: Buffer, offset: number): void {
+  if (source.length < 2048) target.set(source, offset);
+  else target.fill(source, offset, offset + source.length);
+}
+
 export function isInteger(value: number): boolean {
   return (value | 0) === value && (value !== 0 || 1 / value > 0);
 }
@@ -127,7 +136,7 @@ export const NOT_SMALL: number = 2 ** 20;
 /** @returns The most words that `putSmall` needs for a value, or NOT_SMALL if it does not take it. */
 export function sizeOfSmall(value: unknown): number {
   if (typeof value === "number") return 4;
-  if (typeof value === "string") return value.length <= SHORT_STRING ? (value.length + 5) >> 1 : NOT_SMALL;
+  if (typeof value === "string") return value.length <= SMALL_STRING ? (value.length + 5) >> 1 : NOT_SMALL;
   return typeof value === "boolean" || value === undefined || value === null ? 1 : NOT_SMALL;
 }
 
@@ -136,7 +145,8 @@ export function putSmall(at: number, value: unknown): number {
   if (typeof value === "number") return putNumber(at, value);
   if (typeof value === "string") {
     words[at] = Wire.String;
-    return putShortString(at + 1, value);
+    if (value.length <= SHORT_STRING) return putShortString(at + 1, value);
+    return putLongString(at + 1, value, BEYOND_LATIN1.test(value));
   }
   words[at] = value === true ? Wire.True : value === false ? Wire.False : value === null ? Wire.Null : Wire.Undefined;
   return at + 1;
@@ -165,6 +175,17 @@ function putShortString(at: number, value: string): number {
   for (let i = 1; i < length; i += 2) words[next++] = value.charCodeAt(i - 1) | (value.charCodeAt(i) << 16);
   if (length & 1) words[next++] = value.charCodeAt(length - 1);
   return next;
+}
+
+function bytesOf(value: string, isWide: boolean): number {
+  return isWide ? 2 * value.length : value.length;
+}
+
+function putLongString(at: number, value: string, isWide: boolean): number {
+  const size = bytesOf(value, isWide);
+  words[at] = isWide ? value.length : -value.length;
+  windowAt(at).write(value, offsetInWindow(at) + 4, size, isWide ? "utf16le" : "latin1");
+  return at + 1 + Math.ceil(size / 4);
 }
 
 /** A payload that owns nothing, for `size` words that the caller writes after its header. */
@@ -240,10 +261,7 @@ export class Writer {
 
   private longString(value: string): void {
     const isWide = BEYOND_LATIN1.test(value);
-    const size = isWide ? 2 * value.length : value.length;
-    this.word(isWide ? value.length : -value.length);
-    const address = this.reserve(Math.ceil(size / 4));
-    windowAt(address).write(value, offsetInWindow(address), size, isWide ? "utf16le" : "latin1");
+    putLongString(this.reserve(1 + Math.ceil(bytesOf(value, isWide) / 4)), value, isWide);
   }
 
   /** @returns False, having written nothing, for an object, a function, a symbol or a BigInt. */
@@ -276,7 +294,7 @@ export class Writer {
     const lead = value.length < 64 ? 0 : (value.byteOffset - 4 * (this.at & 1)) & 7;
     this.pair(value.length, lead);
     const address = this.reserve(Math.ceil((lead + value.length) / 4));
-    windowAt(address).set(value, offsetInWindow(address) + lead);
+    copyBytes(value, windowAt(address), offsetInWindow(address) + lead);
   }
 
   /** The payload takes a reference of its own. */
@@ -343,7 +361,7 @@ export class Reader {
     this.at = payload + HEADER;
   }
 
-  private skip(size: number): number {
+  skip(size: number): number {
     const address = this.at;
     this.at = address + size;
     return address;
@@ -368,6 +386,11 @@ export class Reader {
     const units = unitScratch[length];
     for (let i = 0; i < length; i++) units[i] = halves[start + i];
     return String.fromCharCode.apply(null, units);
+  }
+
+  /** @returns The address of the next string's bytes, or 0 if they are not Latin-1. */
+  latin1Ahead(): number {
+    return words[this.at] < 0 ? this.at + 1 : 0;
   }
 
   private longString(size: number, encoding: BufferEncoding): string {
