@@ -87,6 +87,8 @@ class Work {
     const first = floats[(block + Field.First) >> 1];
     for (let done = words[block + Field.Done]; done < words[block + Field.Count]; done++) {
       if (done > 0 && this.isOverdue()) break;
+      // Each item counts as a dispatch would, so that the monitor does not take a batch for one long call.
+      words[self + Thread.Progress]++;
       if (!this.accept(apply(Use.Awaited, undefined, takeSlot(slotAt(block, done)), first + done)))
         return this.suspendInItem();
     }
