@@ -36,3 +36,23 @@ export function measureCorpus(summariseAll, sizes) {
     return checksum;
   }, sizes);
 }
+
+/**
+ * Merges each file's frequencies into one Map as they arrive, in any order, and keeps nothing else of them.
+ *
+ * @param {(paths: string[], merge: (summary: any) => void) => unknown} summariseEach
+ * @param {{ warmUp: number, size: number }} sizes
+ */
+export function measureMerging(summariseEach, sizes) {
+  const paths = writeCorpus(sizes.size);
+  return measure(async (count) => {
+    const merged = new Map();
+    let checksum = 0;
+    await summariseEach(paths.slice(0, count), ({ hash, counts }) => {
+      checksum += Number.parseInt(hash.slice(0, 4), 16);
+      for (const [word, times] of counts) merged.set(word, (merged.get(word) ?? 0) + times);
+    });
+    for (const [word, times] of merged) checksum += word.charCodeAt(0) * times;
+    return checksum;
+  }, sizes);
+}

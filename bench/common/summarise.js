@@ -22,6 +22,15 @@ export const summarisers = {
   },
 };
 
+const BATCH = 50;
+
+/** For a pool, whose users must batch by hand. */
+export function batchesOf(paths, variant) {
+  const batches = [];
+  for (let i = 0; i < paths.length; i += BATCH) batches.push({ variant, paths: paths.slice(i, i + BATCH) });
+  return batches;
+}
+
 export function summariseBatch({ variant, paths }) {
   return paths.map(summarisers[variant]);
 }

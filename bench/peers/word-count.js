@@ -1,16 +1,13 @@
 import { measureCorpus } from "../common/corpus.js";
 import { readArguments, report } from "../common/protocol.js";
+import { batchesOf } from "../common/summarise.js";
 import { startPool } from "./pool.js";
-
-const BATCH = 50;
 
 const { variant, ...sizes } = readArguments();
 const pool = startPool("summarise.js", "summariseBatch");
 
 async function summariseAll(paths) {
-  const batches = [];
-  for (let i = 0; i < paths.length; i += BATCH) batches.push(pool.run({ variant, paths: paths.slice(i, i + BATCH) }));
-  return (await Promise.all(batches)).flat();
+  return (await Promise.all(batchesOf(paths, variant).map((batch) => pool.run(batch)))).flat();
 }
 
 report(await measureCorpus(summariseAll, sizes));
