@@ -11,6 +11,7 @@ import { MONITOR_THREAD, onMain, thisThread } from "./memory/arena.ts";
 export * from "./api.ts";
 export { startRecording } from "./diagnostics/trace/recorder.ts";
 export { installSupport } from "./execution/support.ts";
+export { bootAhead } from "./host/workers.ts";
 export { onMain };
 
 useOwnApi({ ...api, trace: refuseTrace });

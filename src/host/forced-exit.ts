@@ -14,9 +14,13 @@ const QUIET = 0.05;
 
 const workers = new Set<Worker>();
 
+function track(worker: Worker): void {
+  workers.add(worker.once("exit", () => workers.delete(worker)));
+}
+
 /** Only a worker's parent can terminate it. */
 export function trackWorkers(): void {
-  process.on("worker", (worker) => workers.add(worker.once("exit", () => workers.delete(worker))));
+  process.off("worker", track).on("worker", track);
 }
 
 function terminateWorkers(): void {

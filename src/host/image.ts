@@ -6,17 +6,22 @@ export interface Image {
   filename: string;
   /** V8's code cache for the text. */
   cachedData?: Uint8Array;
-  /** For an M that shares the main thread: what a worker would get as its data. */
-  inline?: object;
+  /** What a thread other than main takes over from its parent. */
+  threadData?: object;
+  /** For an M that shares the main thread. */
+  inline?: true;
 }
 
 /** Runs the runtime on the calling thread. The build writes this function around the bundle. */
 export type Launcher = (image: Image) => void;
 
-/** A thread's first script. Node gives such a script its CommonJS variables as globals, which no package expects. */
+/**
+ * A thread's first script. Its data comes as a message, so that it can boot before its job is known. Node gives such a
+ * script its CommonJS variables as globals, which no package expects.
+ */
 export const THREAD_SCRIPT = `{
-  const { image } = require("node:worker_threads").workerData;
+  const { parentPort, workerData: image } = require("node:worker_threads");
   const launch = new (require("node:vm").Script)(image.text, image).runInThisContext();
   for (const name of ["require", "module", "exports", "__filename", "__dirname"]) delete globalThis[name];
-  launch(image);
+  parentPort.once("message", (threadData) => launch({ ...image, threadData }));
 }`;

@@ -34,6 +34,7 @@ export function startInlineMachine(): void {
   const launch = evaluate(`${IMAGE.text}\n//# sourceURL=${IMAGE.filename}`) as Launcher;
   launch({
     ...IMAGE,
-    inline: { ...dataFor(thread), fromMain: (url: string) => mocks.get(url) ?? importedNamespace(url) },
+    inline: true,
+    threadData: { ...dataFor(thread), fromMain: (url: string) => mocks.get(url) ?? importedNamespace(url) },
   });
 }

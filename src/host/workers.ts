@@ -1,12 +1,13 @@
 /** Starting threads. Only main and the monitor do, because a worker dies with its parent. */
 import { writeSync } from "node:fs";
 import { inspect, parseArgs } from "node:util";
-import { type MessagePort, SHARE_ENV, Worker } from "node:worker_threads";
+import { isMainThread, type MessagePort, type ResourceLimits, SHARE_ENV, Worker } from "node:worker_threads";
 import { GoError } from "../errors.ts";
 import { arena, MONITOR_THREAD, onMain, runtimeId, type ThreadData, threadData, words } from "../memory/arena.ts";
 import { Root } from "../memory/layout.ts";
 import { claimMachineToStart, vacate } from "../scheduler/machines.ts";
 import { keeperPortFor } from "./buffer-keepers.ts";
+import { trackWorkers } from "./forced-exit.ts";
 import { type Image, THREAD_SCRIPT } from "./image.ts";
 import { cores, settings } from "./procs.ts";
 
@@ -43,26 +44,43 @@ export function dataFor(thread: number): ThreadData & { keeperPort: MessagePort 
   return { ...inheritance(), goschedArena: arena, thread, runtimeId, keeperPort: keeperPortFor(thread) };
 }
 
-export function startThread(thread: number): Worker {
-  const data = dataFor(thread);
+function newWorker(conditions: string[], limits: ResourceLimits | undefined): Worker {
+  const { text, filename, cachedData } = IMAGE;
   const worker = new Worker(THREAD_SCRIPT, {
     eval: true,
-    workerData: { ...data, image: IMAGE },
-    transferList: [data.keeperPort],
+    workerData: { text, filename, cachedData },
     // Code arrives compiled, so the hooks would only slow the start.
-    execArgv: data.conditions,
+    execArgv: conditions,
     env: SHARE_ENV,
     // Not piping them keeps the process's own descriptors blocking.
     stdout: true,
     stderr: true,
     trackUnmanagedFds: false,
-    resourceLimits: { stackSizeMb: STACK_MB, ...(thread === MONITOR_THREAD ? {} : data.resourceLimits) },
+    resourceLimits: { stackSizeMb: STACK_MB, ...limits },
   });
   worker.on("error", die).unref();
+  return worker;
+}
+
+/** A worker that has no job yet, and the default limits. */
+let early: Worker | undefined;
+
+/** For a program that will most likely start a goroutine: a thread boots while main loads the modules. */
+export function bootAhead(): void {
+  if (!isMainThread || early !== undefined || words[Root.Procs] !== 0) return;
+  trackWorkers();
+  early = newWorker(inheritance().conditions, undefined);
+}
+
+export function startThread(thread: number): void {
+  const data = dataFor(thread);
+  const limits = thread === MONITOR_THREAD ? undefined : data.resourceLimits;
+  const worker = (limits === undefined && early) || newWorker(data.conditions, limits);
+  if (worker === early) early = undefined;
   worker.on("exit", (code) => {
     if (!vacate(thread)) die(new Error(`It exited with code ${code}.`));
   });
-  return worker;
+  worker.postMessage(data, [data.keeperPort]);
 }
 
 /** Booting takes a core, as does the monitor's own boot. More at once would only delay the first result. */

@@ -1,7 +1,7 @@
 /** `node --import gosched/register`: compiles the project's files as Node loads them. */
 import Module from "node:module";
 import { pathToFileURL } from "node:url";
-import { GoError, installSupport, onMain } from "../runtime.ts";
+import { bootAhead, GoError, installSupport, onMain } from "../runtime.ts";
 import { compileFile, shouldCompile } from "./loading.ts";
 import { needsStripping, typeScriptSpecifier } from "./specifiers.ts";
 
@@ -62,6 +62,7 @@ function useHooksThread(): void {
 
 // NODE_OPTIONS can bring this into gosched's own threads, whose code arrives compiled.
 if (onMain) {
+  bootAhead();
   installSupport();
   process.setSourceMapsEnabled(true);
   if ("registerHooks" in Module) useSynchronousHooks();

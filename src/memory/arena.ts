@@ -1,4 +1,4 @@
-import { type ResourceLimits, workerData } from "node:worker_threads";
+import type { ResourceLimits } from "node:worker_threads";
 
 /** What a thread of ours is started with. */
 export interface ThreadData {
@@ -33,12 +33,12 @@ function reserve(bytes: number): SharedArrayBuffer {
 }
 
 /** The parameter of the launcher, inside which all of the runtime runs. */
-declare const IMAGE: { inline?: ThreadData };
+declare const IMAGE: { threadData?: ThreadData; inline?: true };
 
 /** Whether this instance of the runtime is an M that shares the main thread. */
 export const isInline: boolean = IMAGE.inline !== undefined;
 /** Undefined on main. */
-export const threadData: ThreadData | undefined = IMAGE.inline ?? (workerData?.goschedArena ? workerData : undefined);
+export const threadData: ThreadData | undefined = IMAGE.threadData;
 
 export const thisThread: number = threadData?.thread ?? MAIN_THREAD;
 export const onMain: boolean = thisThread === MAIN_THREAD;
