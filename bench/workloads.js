@@ -148,6 +148,10 @@ export const workloads = [
     "1-kb-string": 200_000,
     numbers: 20_000,
     records: 60,
+    strings: 10_000,
+    dictionary: 4000,
+    map: 3000,
+    "4-kb-buffer": 60_000,
     "1-mb-buffer": 1000,
   }).map(([variant, size]) => ({
     name: "message-kinds",
@@ -185,6 +189,15 @@ export const workloads = [
     expected: 80_930_098,
     figures: [{ metric: milliseconds, target: speedAtLeast(1.5) }],
   })),
+  {
+    name: "word-merge",
+    title: "Hash 8,000 files and merge their word frequencies on main, against batches made by hand",
+    peers: ["piscina", "plain"],
+    warmUp: 800,
+    size: 8000,
+    expected: 1_400_667_188,
+    figures: [{ metric: milliseconds, target: speedAtLeast(1.5) }],
+  },
   {
     name: "skynet",
     title: "Skynet: a tree of 1M goroutines",

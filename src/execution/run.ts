@@ -17,7 +17,7 @@ import { Flag, forceFlag } from "../scheduler/flag.ts";
 import { ensureProcessor, yieldInPlace } from "../scheduler/hold.ts";
 import { listenerAt } from "../scheduler/listeners.ts";
 import { answerFlag, disown, processor } from "../scheduler/processor.ts";
-import { ready, readyPinned, requeue } from "../scheduler/ready.ts";
+import { publishHeir, ready, readyPinned, requeue } from "../scheduler/ready.ts";
 import { endSlice, lastExpired } from "../scheduler/search.ts";
 import { howStuck, Stuck } from "../scheduler/stalls.ts";
 import { countDuration, noteReady, noteWaiting, timeInState } from "../scheduler/states.ts";
@@ -400,4 +400,6 @@ resumption.runNow = (g: number): void => {
   if (words[self + Thread.Flag] !== 0 && answerFlag()) yieldInPlace();
   ensureProcessor();
   run(g);
+  // No search follows, and the next callback may keep the thread for long.
+  if (words[self + Thread.Heir] !== 0) publishHeir();
 };

@@ -28,6 +28,8 @@ export function measurePace(): void {
 /** @returns Whether `g` is now the heir. */
 export function nameHeir(g: number): boolean {
   if (!isRapid || words[self + Thread.Heir] !== 0 || words[self + Thread.Current] === 0) return false;
+  // The P may be gone, and the monitor resting.
+  if (words[self + Thread.Flag] === Flag.NoProcessor) return false;
   words[self + Thread.Heir] = g;
   return true;
 }
