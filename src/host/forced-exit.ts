@@ -5,10 +5,13 @@ import { MONITOR_THREAD, thisThread } from "../memory/arena.ts";
 import { notify, store, wait, waitAsync } from "../memory/atomics.ts";
 import { Root } from "../memory/layout.ts";
 import { wakeThread } from "../scheduler/threads.ts";
+import { isAnotherThreadRunnable } from "./thread-probe.ts";
 
 const SHELL = "/bin/sh";
 const SAMPLE_MS = 20;
 const MOST_SAMPLES = 50;
+/** A sample in which threads only waited for a core counts for this much. */
+const STARVED_SAMPLE = 0.1;
 /** The share of one core below which no thread counts as running. */
 const QUIET = 0.05;
 
@@ -32,11 +35,14 @@ function cpuMs(): number {
   return (user + system) / 1000;
 }
 
+/** On a busy machine, a thread that is still starting or ending may use no CPU for a whole sample. */
 function waitUntilQuiet(): void {
-  for (let sample = 0; sample < MOST_SAMPLES; sample++) {
+  for (let samples = 0; samples < MOST_SAMPLES; ) {
     const before = cpuMs();
     wait(Root.Still, 0, SAMPLE_MS);
-    if (cpuMs() - before < QUIET * SAMPLE_MS) return;
+    if (cpuMs() - before >= QUIET * SAMPLE_MS) samples++;
+    else if (isAnotherThreadRunnable()) samples += STARVED_SAMPLE;
+    else return;
   }
 }
 

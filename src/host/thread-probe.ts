@@ -1,5 +1,5 @@
 /** Asking Linux what a thread is doing. Elsewhere there is no answer, and the monitor goes by elapsed time. */
-import { readFileSync, readlinkSync } from "node:fs";
+import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { words } from "../memory/arena.ts";
 import { self } from "../memory/counters.ts";
 import { Thread, threadRecord } from "../memory/layout.ts";
@@ -13,8 +13,11 @@ export function publishKernelId(): void {
   }
 }
 
-function read(thread: number, file: string): string | undefined {
-  const id = words[threadRecord(thread) + Thread.KernelId];
+function kernelIdOf(thread: number): number {
+  return words[threadRecord(thread) + Thread.KernelId];
+}
+
+function read(id: number, file: string): string | undefined {
   try {
     return id === 0 ? undefined : readFileSync(`/proc/self/task/${id}/${file}`, "utf8");
   } catch {
@@ -22,13 +25,27 @@ function read(thread: number, file: string): string | undefined {
   }
 }
 
+function kernelStateOf(id: number): string | undefined {
+  const stat = read(id, "stat");
+  // The state follows the thread's name, which is in brackets and may hold anything.
+  return stat?.[stat.lastIndexOf(")") + 2];
+}
+
+/** For main. Node's own threads count too. */
+export function isAnotherThreadRunnable(): boolean {
+  try {
+    return readdirSync("/proc/self/task").some((id) => Number(id) !== process.pid && kernelStateOf(Number(id)) === "R");
+  } catch {
+    return false;
+  }
+}
+
 export const kernelProbe: Probe = {
   isWaiting(thread) {
-    const stat = read(thread, "stat");
-    // The state follows the thread's name, which is in brackets and may hold anything.
-    return stat === undefined ? undefined : stat[stat.lastIndexOf(")") + 2] !== "R";
+    const state = kernelStateOf(kernelIdOf(thread));
+    return state === undefined ? undefined : state !== "R";
   },
   cpuMs(thread) {
-    return Number.parseInt(read(thread, "schedstat") ?? "", 10) / 1e6 || undefined;
+    return Number.parseInt(read(kernelIdOf(thread), "schedstat") ?? "", 10) / 1e6 || undefined;
   },
 };
