@@ -17,6 +17,10 @@ describe("memory stays flat", () => {
   const workloads = {
     goroutines: ["short-lived goroutines and channels", 500_000, 1_000_000, 64],
     replies: ["throwaway reply channels, with a collection during a pending reply", 150_000, 150_000, 64],
+    tasks: ["tasks that other goroutines await", 200, 2000, 200],
+    signals: ["signals that have crossed threads", 400, 4000, 200],
+    locks: ["locks that have crossed threads", 40_000, 200_000, 40],
+    groups: ["groups that fail", 200, 2000, 200],
     payloads: ["payloads of one size", 100 * MB, 1024 * MB, 128],
     varied: ["payloads of every size", 100 * MB, 1024 * MB, 128],
     abandoned: ["messages left in dropped channels", 100 * MB, 1024 * MB, 200],

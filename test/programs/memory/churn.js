@@ -1,9 +1,12 @@
 // Runs one workload in ten rounds, and prints the memory in use after each. Arguments: its name, and the size of a round.
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
-import { chan, go, shared, transfer } from "gosched";
+import { chan, go, group, shared, transfer } from "gosched";
+import { Cond, Mutex, Once, RWMutex, Semaphore, WaitGroup } from "gosched/sync";
 
 const MB = 2 ** 20;
+/** For what a small record holds, so that it shows if the record is never freed. */
+const padding = () => "x".repeat(MB / 2);
 
 function forceCollection() {
   setFlagsFromString("--expose-gc");
@@ -32,6 +35,13 @@ async function stream(total, sizeAt) {
   }
   messages.close();
   return await received;
+}
+
+/** Counts the calls of `step` that give their argument back. */
+async function repeat(count, step) {
+  let answered = 0;
+  for (let n = 0; n < count; n++) if ((await step(n)) === n) answered++;
+  return answered;
 }
 
 /** Each returns its argument, by counting what arrived. */
@@ -64,6 +74,36 @@ const workloads = {
     requests.close();
     return answered;
   },
+
+  tasks: (count) =>
+    repeat(count, (n) => {
+      const task = go((n) => ({ n, padding: padding() }), n);
+      return go(async (other) => (await other).n, task);
+    }),
+
+  signals: (count) =>
+    repeat(count, async (n) => {
+      const controller = new AbortController();
+      const { signal } = controller;
+      const wasAborted = await go((signal) => signal.aborted, signal);
+      if (n % 2) controller.abort({ padding: padding() });
+      return await go((signal, n) => (signal.aborted === (n % 2 === 1) ? n : -1), signal, wasAborted ? -1 : n);
+    }),
+
+  locks: (count) =>
+    repeat(count, (n) => {
+      const mutex = new Mutex();
+      const others = [new RWMutex(), new Semaphore(1), new WaitGroup(), new Once(), new Cond(mutex)];
+      return go((lock, _others, n) => lock.run(() => n), mutex, others, n);
+    }),
+
+  /** The error of a child's sibling ends each group, and stays in its signal. */
+  groups: (count) =>
+    repeat(count, (n) => {
+      const fail = (n) => Promise.reject({ n, padding: padding() });
+      const body = (g) => void g.go((start, n) => void start(fail, n), g.go, n);
+      return group(body, { limit: 2 }).catch((error) => error.n);
+    }),
 
   payloads: (bytes) => stream(bytes, () => MB),
 
