@@ -8,7 +8,7 @@ import path from "node:path";
 import { describe, test } from "node:test";
 import { isDeepStrictEqual } from "node:util";
 import { runInNewContext } from "node:vm";
-import { chan, GoError, go, gosched, shared, sleep, stats } from "../dist/index.js";
+import { after, chan, GoError, go, gosched, select, shared, sleep, stats, trySelect } from "../dist/index.js";
 import { runProject } from "./support/process.js";
 
 const limit = { timeout: 15_000 };
@@ -67,6 +67,12 @@ describe("round trips", limit, () => {
       assert.throws(() => echo(proxy), { code, message: /argument 1 .* it is a revoked Proxy/ });
       assert.throws(() => echo({ list: [proxy] }), { code, message: /its \.list\[0\] is a revoked Proxy/ });
     }
+  });
+
+  test("a case made by after() keeps its deadline", async () => {
+    const [soon, late] = [after(20), after(60_000)];
+    assert.equal(await go(async () => (await select({ late, soon })).key), "soon");
+    assert.equal(trySelect({ late: await echo(late), soon: await echo(soon) }).key, "soon");
   });
 
   test("a handle in JSON is its name", () => {

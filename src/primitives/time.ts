@@ -12,6 +12,7 @@ import { requeue } from "../scheduler/ready.ts";
 import { startTimer } from "../scheduler/timers.ts";
 import { newWait } from "../scheduler/wait-list.ts";
 import { clearImmediate, clearTimeout, setImmediate, setTimeout } from "../timers.ts";
+import { addBuiltIn } from "../values/built-ins.ts";
 import { refuseAwait } from "./not-awaitable.ts";
 
 const LONGEST_NODE_TIMER = 2 ** 31 - 1;
@@ -69,6 +70,13 @@ export class TimeCase {
 }
 
 refuseAwait(TimeCase, "after() is a case for select(), and cannot be awaited. To wait, use sleep().");
+
+addBuiltIn({
+  type: TimeCase,
+  split: ({ deadline }: TimeCase) => [deadline],
+  join: (deadline: number) => new TimeCase(deadline),
+  addedKeys: (timeCase: TimeCase) => Object.keys(timeCase).filter((key) => key !== "deadline"),
+});
 
 export function after(ms: number): TimeCase {
   return new TimeCase(deadlineIn("after()", ms));

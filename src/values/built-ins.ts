@@ -53,3 +53,8 @@ export const BUILT_INS: BuiltIn[] = [
 ];
 
 export const builtInIndexes: Map<object, number> = new Map(BUILT_INS.map(({ type }, index) => [type.prototype, index]));
+
+/** For the runtime's own classes. Call it while the runtime loads, so that every thread gives it the same index. */
+export function addBuiltIn(builtIn: BuiltIn): void {
+  builtInIndexes.set(builtIn.type.prototype, BUILT_INS.push(builtIn) - 1);
+}
