@@ -1,10 +1,12 @@
 import type { AsyncResource } from "node:async_hooks";
+import { Contact, contact } from "../linker/contact.ts";
 import type { Frame } from "../linker/unit.ts";
 import { NO_THREAD, thisThread, words } from "../memory/arena.ts";
 import { self } from "../memory/counters.ts";
 import { G, Thread } from "../memory/layout.ts";
 import { addListener, type Listener, removeListener } from "../scheduler/listeners.ts";
 import { readyPinned } from "../scheduler/ready.ts";
+import { currentContext } from "./context.ts";
 import { running } from "./running.ts";
 
 /** The part of a goroutine that lives in this thread's heap. */
@@ -71,4 +73,14 @@ export class Pinned implements Listener {
 export function runningPinned(): Pinned {
   running.pinned ??= new Pinned(running.g);
   return running.pinned;
+}
+
+/** For a goroutine that has reached into this thread, as it suspends or ends. */
+export function noteContact(): void {
+  const pinned = runningPinned();
+  pinned.isBound = true;
+  pinned.context = currentContext();
+  pinned.isEntangled = contact.level === Contact.Entangled;
+  words[self + Thread.LoopBusy] = 1;
+  running.loopMustTurn = true;
 }

@@ -7,28 +7,26 @@ import { FrameField } from "../abi.ts";
 import { Contact, contact } from "../linker/contact.ts";
 import { catchUpWithMain, type Frame, type Resumer, type Unit } from "../linker/unit.ts";
 import { bytes, halves, NO_THREAD, thisThread, words } from "../memory/arena.ts";
-import { exchange } from "../memory/atomics.ts";
-import { count, self } from "../memory/counters.ts";
+import { self } from "../memory/counters.ts";
 import { G, GByte, GHalf, Kind, MASK_SHIFT, Outcome, Thread } from "../memory/layout.ts";
-import { coarseNow, coarseSince, now } from "../scheduler/clock.ts";
+import { now } from "../scheduler/clock.ts";
 import { endDetour, followHabit, hasHabit, weakenHabit } from "../scheduler/detours.ts";
-import { Event, isTracing, recordGoroutine } from "../scheduler/events.ts";
+import { isTracing } from "../scheduler/events.ts";
 import { Flag, forceFlag } from "../scheduler/flag.ts";
 import { ensureProcessor, yieldInPlace } from "../scheduler/hold.ts";
 import { listenerAt } from "../scheduler/listeners.ts";
 import { answerFlag, disown, processor } from "../scheduler/processor.ts";
 import { publishHeir, ready, readyPinned, requeue } from "../scheduler/ready.ts";
 import { endSlice, lastExpired } from "../scheduler/search.ts";
-import { howStuck, Stuck } from "../scheduler/stalls.ts";
-import { countDuration, noteReady, noteWaiting, timeInState } from "../scheduler/states.ts";
-import { Handle } from "../values/handles.ts";
+import { countDuration, noteReady, noteWaiting } from "../scheduler/states.ts";
 import { ownsSomething, peekSlot } from "../values/slots.ts";
+import { beginDispatch, HOG_MS, recordDispatch, recordStop, timeRunning } from "./accounting.ts";
 import { awaitValue, isThenable, resumption, unwinding } from "./await.ts";
 import { interrupt, keepLoopsStopping, noticeCancellation, throwIfCancelled } from "./cancellation.ts";
 import { currentContext, emptyContext, enterContext } from "./context.ts";
+import { finish } from "./ending.ts";
 import { canSpill, freeSlots, respill, restore, slotsInUse, slotsOf, spill } from "./frames.ts";
-import { type Pinned, runningPinned } from "./pinned.ts";
-import { deliver, freeRecord, Notice, notifyMain, writeOutcome } from "./records.ts";
+import { noteContact, type Pinned, runningPinned } from "./pinned.ts";
 import { noteDeparture, noteResident, staysHere } from "./residency.ts";
 import {
   defineOperation,
@@ -44,13 +42,6 @@ import { continueWithoutLeaving, stopAtSafepoint } from "./safepoint.ts";
 import { completeStack } from "./stacks.ts";
 import { callGoroutine, dropCall, hasContext, takeContext } from "./start.ts";
 import { joining } from "./task.ts";
-
-/** A goroutine that ran for less than this only inherited the end of somebody else's slice. */
-const HOG_MS = 3;
-
-function timeRunning(): number {
-  return coarseSince(words[self + Thread.DispatchedAt]);
-}
 
 const preemption = defineOperation<unknown>(
   false,
@@ -112,23 +103,6 @@ function dispatch(g: number, pinned: Pinned | undefined): void {
   words[self + Thread.Current] = 0;
   words[self + Thread.Starting] = 0;
   if (timeRunning() !== 0) countDuration(Thread.RunningTimes, timeRunning());
-}
-
-function beginDispatch(g: number): void {
-  words[self + Thread.Progress]++;
-  words[self + Thread.Current] = g;
-  words[self + Thread.DispatchedAt] = coarseNow();
-  count(Thread.Dispatches, 1);
-  if (timeInState(g) !== 0 || isTracing()) recordDispatch(g);
-}
-
-function recordDispatch(g: number): void {
-  countDuration(Thread.RunnableTimes, timeInState(g));
-  if (isTracing()) recordGoroutine(Event.Run, g, processor, words[self + Thread.OnDetour]);
-}
-
-function recordStop(g: number, { id }: Operation, subject: unknown): void {
-  recordGoroutine(Event.Stop, g, id, subject instanceof Handle ? subject.address : 0);
 }
 
 function firstContext(g: number): AsyncResource | undefined {
@@ -241,7 +215,7 @@ function drive(g: number, pinned: Pinned | undefined): void {
       if (typeof value !== "symbol" || value !== SUSPENDED) break;
     }
   }
-  finish(g, value);
+  finish(g, value, threw);
 }
 
 /** @returns SUSPENDED, after which another thread may be running it; or else what it continues with at once. */
@@ -328,15 +302,6 @@ function shouldStepAside(g: number): boolean {
   return false;
 }
 
-function noteContact(): void {
-  const pinned = runningPinned();
-  pinned.isBound = true;
-  pinned.context = currentContext();
-  pinned.isEntangled = contact.level === Contact.Entangled;
-  words[self + Thread.LoopBusy] = 1;
-  running.loopMustTurn = true;
-}
-
 function pin(g: number, frames: Frame | undefined, operation: Operation, subject: unknown): void {
   const pinned = runningPinned();
   pinned.frames = frames;
@@ -345,53 +310,6 @@ function pin(g: number, frames: Frame | undefined, operation: Operation, subject
   freeSlots(g);
   // A parent that waits for its children adds no load, and they are better spread by stealing.
   if (operation !== (joining as Operation)) noteResident(g);
-}
-
-/** Elapsed time alone would not do, since any thread can lose its core for a while. */
-function wasOpaque(): boolean {
-  return contact.level === Contact.None ? howStuck(thisThread) !== Stuck.No : timeRunning() >= HOG_MS;
-}
-
-/** Whether its task should reject with the reason, rather than give what the goroutine ended with. */
-function endsCancelled(value: unknown): boolean {
-  const cancellation = running.pinned?.cancellation;
-  // Code with no safepoints is cancelled when it returns. A brief run may hold a message, which must not be lost.
-  if (cancellation === undefined) return !threw && wasOpaque();
-  return threw
-    ? value === cancellation.reason || (value as Error | undefined)?.name === "AbortError"
-    : cancellation.wasThrown;
-}
-
-function report(g: number, value: unknown, isCancelled: boolean): void {
-  if (isCancelled) words[g + G.Outcome] = Outcome.Cancelled;
-  else writeOutcome(g, value, threw);
-}
-
-function finish(g: number, value: unknown): void {
-  const isCancelled = words[g + G.Cancel] !== 0 && endsCancelled(value);
-  if (contact.level !== Contact.None) noteContact();
-  running.pinned?.leave();
-  running.g = 0;
-  noteDeparture(g);
-  freeSlots(g);
-  if (isTracing()) recordGoroutine(Event.End, g);
-  words[g + G.Code] = 0;
-  words[g + G.Since] = 0;
-  words[self + Thread.Finished]++;
-  // A parent that is cancelled stops waiting, so it has to be claimed.
-  const recipient = words[g + G.ReportTo] < 0 ? exchange(g + G.ReportTo, 0) : words[g + G.ReportTo];
-  if (recipient > 0) {
-    report(g, value, isCancelled);
-    deliver(g, halves[2 * g + GHalf.ReportThread], recipient);
-  } else if (recipient < 0) {
-    freeRecord(g);
-    report(-recipient, value, isCancelled);
-    ready(-recipient, true);
-  } else if (threw && !isCancelled) {
-    notifyMain(g, Notice.UnhandledRejection, value);
-  } else {
-    freeRecord(g);
-  }
 }
 
 resumption.runNow = (g: number): void => {

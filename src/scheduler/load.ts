@@ -6,6 +6,11 @@ import { ownerOf } from "./ring.ts";
 let sampledAt = 0;
 let wasResting = true;
 
+/** An M that may have callbacks does not spin, so between goroutines it keeps its P only to run those. */
+function isAtWork(record: number): boolean {
+  return words[record + Thread.Current] !== 0 || words[record + Thread.LoopBusy] !== 0;
+}
+
 export function sampleLoad(time: number): void {
   const elapsed = wasResting ? 0 : time - sampledAt;
   sampledAt = time;
@@ -13,7 +18,6 @@ export function sampleLoad(time: number): void {
   for (let index = 0; index < words[Root.Procs]; index++) {
     const p = processorAt(index);
     const owner = ownerOf(p);
-    if (owner >= FIRST_MACHINE && words[threadRecord(owner) + Thread.Current] !== 0)
-      floats[(p + P.BusyMs) >> 1] += elapsed;
+    if (owner >= FIRST_MACHINE && isAtWork(threadRecord(owner))) floats[(p + P.BusyMs) >> 1] += elapsed;
   }
 }
