@@ -25,7 +25,9 @@ test("the histograms count each time that a goroutine ran", { timeout: 30_000 },
 
 test("hogs on one P show as long runs, long waits and a busy P", { timeout: 30_000 }, async () => {
   const { runnableTime, runningTime, processors } = await statsAfter(
-    `const hog = () => { while (stats().preemptions < 30); };
+    `// Only the monitor ends a sleep, and only from its start is a P's load measured.
+    await go(async () => await sleep(1));
+    const hog = () => { while (stats().preemptions < 30); };
     await Promise.all([go(hog), go(hog), go(hog)]);`,
     1,
   );

@@ -20,7 +20,7 @@ import { findWork, finishBooting, goToSleep, markDrained, TRY_AGAIN, wakeUp } fr
 import { shouldLinger } from "../scheduler/lingering.ts";
 import { NOTICE_LISTENER, setListener } from "../scheduler/listeners.ts";
 import { disown, redeemTicket } from "../scheduler/processor.ts";
-import { publishHeir } from "../scheduler/ready.ts";
+import { publishHeir, queueHeir } from "../scheduler/ready.ts";
 import { isSleeping, ThreadState } from "../scheduler/threads.ts";
 import { setImmediate } from "../timers.ts";
 import { collectIfAsked } from "./collection.ts";
@@ -58,8 +58,9 @@ function runGoroutines(): boolean {
     if (bytes[4 * g + GByte.Kind] === Kind.Ticket) redeemTicket(g);
     else if (!waitsForModules(g)) run(g);
     if (running.loopMustTurn || coarseNow() !== turnedAt) {
-      // A callback may keep the thread for long.
+      // A callback may keep the thread for long. An unreferenced one is rare enough to be left to the monitor.
       if (words[self + Thread.LoopBusy] !== 0) publishHeir();
+      else queueHeir();
       return true;
     }
   }

@@ -57,11 +57,16 @@ function mayBeHeir(g: number, p: number): boolean {
 
 /** Lets other Ms see the goroutine that would run next. For an M that has answered its flag, or has lost its P. */
 export function publishHeir(): void {
+  if (queueHeir()) wakeIdleProcessor();
+}
+
+/** The same, but wakes nobody. @returns Whether there was an heir. */
+export function queueHeir(): boolean {
   const g = reclaimHeir();
-  if (g === 0) return;
+  if (g === 0) return false;
   if (processor === 0) readyGlobally(g);
   else if (!compareAndSet(processor + P.RunNext, 0, g)) pushRing(processor, g);
-  wakeIdleProcessor();
+  return true;
 }
 
 export function readyPinned(g: number, next: boolean): void {
