@@ -72,7 +72,7 @@ describe("round trips", limit, () => {
   test("a case made by after() keeps its deadline", async () => {
     const [soon, late] = [after(20), after(60_000)];
     assert.equal(await go(async () => (await select({ late, soon })).key), "soon");
-    assert.equal(trySelect({ late: await echo(late), soon: await echo(soon) }).key, "soon");
+    assert.equal(trySelect(await echo({ late, soon })).key, "soon");
   });
 
   test("a handle in JSON is its name", () => {
