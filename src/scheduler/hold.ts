@@ -1,5 +1,5 @@
 /** Preemption for code that must keep its thread: the P moves on, and the thread waits in place for another. */
-import { FIRST_MACHINE, thisThread, words } from "../memory/arena.ts";
+import { FIRST_MACHINE, floats, thisThread, words } from "../memory/arena.ts";
 import { load, wait } from "../memory/atomics.ts";
 import { count, self } from "../memory/counters.ts";
 import { Root, Thread } from "../memory/layout.ts";
@@ -51,11 +51,18 @@ function grantToAnyWaiter(): void {
   }
 }
 
+/** The dispatch during which this thread last yielded in place. */
+let lastOverrun = -1;
+
 /** Ends the slice without leaving the thread. Returns with a P. */
 export function yieldInPlace(): void {
   stopSpinning();
   endSlice();
-  learnHabit(thisThread, Habit.Computes);
+  // One slice can pass in a collection, or waiting for a core. It takes a second to show that the thread is tied up.
+  const dispatch = floats[(self + Thread.Dispatches) >> 1];
+  const isTiedUp = dispatch === lastOverrun;
+  lastOverrun = dispatch;
+  if (isTiedUp) learnHabit(thisThread, Habit.Computes);
   evictArrivals(thisThread);
   if (hasSharedWork()) {
     if (findSleepingMachine() !== 0) {
@@ -63,7 +70,7 @@ export function yieldInPlace(): void {
       count(Thread.Handoffs, 1);
     } else {
       // A thread takes longer than a slice to start, so keep working until the spare is there.
-      if (load(Root.MachinesBooting) === 0 && load(Root.Idleness) < SPINNER) requestMachine();
+      if (isTiedUp && load(Root.MachinesBooting) === 0 && load(Root.Idleness) < SPINNER) requestMachine();
       grantToAnyWaiter();
     }
     if (processor === 0) {
