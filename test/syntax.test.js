@@ -44,6 +44,19 @@ describe("modules", () => {
     return assertEverywhere({ "main.ts": main, "kinds.ts": kinds }, [1, "Red", "high", "B", 12, "cm", 10, 4, "b"]);
   });
 
+  it("the named exports of CommonJS, in every form that Node finds", async () => {
+    const files = {
+      "main.js": `for (const file of ["./a.cjs", "./b.cjs", "./c.cjs"])
+        console.log(Object.keys(await import(file)).filter((name) => name !== "module.exports").join());`,
+      "a.cjs": `const b = require("./b.cjs"); exports.one = () => 1; module.exports.two = 2;
+        Object.defineProperty(exports, "three", { enumerable: true, get: function () { return b.four; } });`,
+      "b.cjs": "const four = () => 4; module.exports = { four };",
+      "c.cjs": 'module.exports = require("./b.cjs");',
+    };
+    const { stdout, stderr } = await runProject(files);
+    assert.equal(stdout, "default,one,three,two\ndefault,four\ndefault,four\n", stderr);
+  });
+
   it("every form of import", () => {
     const files = {
       "main.js": `import { go } from "gosched";

@@ -4,6 +4,7 @@ import { type Program, parseSync } from "oxc-parser";
 import { type TransformOptions, transformSync } from "oxc-transform";
 import { type ModuleInfo, PREFIX } from "../abi.ts";
 import { analyse } from "./captures.ts";
+import { announceExports } from "./commonjs-exports.ts";
 import { printLoaders, printWriters } from "./main-access.ts";
 import { MainCalls } from "./main-calls.ts";
 import type { Analysis } from "./model.ts";
@@ -147,5 +148,6 @@ export function compile(source: Source): Compiled {
   const { text: code, mappings } = withTags(program, untagged.text, positions, format, source) ?? untagged;
   const traced = retrace?.(mappings) ?? { sources: [url], mappings };
   const map = Buffer.from(JSON.stringify({ version: 3, names: [], ...traced })).toString("base64");
-  return { code: `${code}\n//# source${"MappingURL"}=data:application/json;base64,${map}\n`, format };
+  const exports = format === "commonjs" ? announceExports(untagged.text) : "";
+  return { code: `${code}${exports}\n//# source${"MappingURL"}=data:application/json;base64,${map}\n`, format };
 }

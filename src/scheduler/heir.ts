@@ -13,21 +13,24 @@ import { lock, unlock } from "../memory/lock.ts";
 import { Flag, flagOf, raiseFlag } from "./flag.ts";
 
 /** Per millisecond. */
-const RAPID_DISPATCHES = 300;
+const RAPID_DISPATCHES = 100;
+/** A collection makes one turn look slow. */
+const RAPID_TURNS = 4;
 
-let isRapid = false;
+let rapidTurnsLeft = 0;
 let progressAtTurn = 0;
 
 /** For each turn of the event loop, of which a busy M has one per millisecond. */
 export function measurePace(): void {
   const progress = words[self + Thread.Progress];
-  isRapid = ((progress - progressAtTurn) | 0) >= RAPID_DISPATCHES;
+  const isRapid = ((progress - progressAtTurn) | 0) >= RAPID_DISPATCHES;
+  rapidTurnsLeft = isRapid ? RAPID_TURNS : Math.max(rapidTurnsLeft - 1, 0);
   progressAtTurn = progress;
 }
 
 /** @returns Whether `g` is now the heir. */
 export function nameHeir(g: number): boolean {
-  if (!isRapid || words[self + Thread.Heir] !== 0 || words[self + Thread.Current] === 0) return false;
+  if (rapidTurnsLeft === 0 || words[self + Thread.Heir] !== 0 || words[self + Thread.Current] === 0) return false;
   // The P may be gone, and the monitor resting.
   if (words[self + Thread.Flag] === Flag.NoProcessor) return false;
   words[self + Thread.Heir] = g;

@@ -42,7 +42,7 @@ function describeScheduling(reached: Reached, form: TwinText | string | undefine
   const lines = opaque.size === 0 ? [] : [`opaque in ${[...opaque].join(", ")}`];
   if (typeof form === "string") return [`native, since ${form}: it and what it calls hold the thread`, ...lines];
   if (hasSafepoints && form) lines.unshift(`preemptible ${callable.hasLoop ? "in its loops" : "on entry"}`);
-  else if (opaque.size === 0) lines.push(form ? "has no loop: preemptible in what it calls" : "brief: it has no loop");
+  else if (opaque.size === 0) lines.push(form ? "has no loop: preemptible in what it calls" : "has no loop of its own");
   return form ? [...lines, ...Array.from(nativeUnder, (caller) => `native under ${caller}`)] : lines;
 }
 
