@@ -20,6 +20,8 @@ export const MAX_CAPACITY = 100_000_000;
 export const BLOCKED = -1;
 
 let partner = 0;
+/** Not a sender whose value has only joined a full buffer: with its receiver, it would keep other senders waiting. */
+let partnerRunsNext = true;
 
 function sizeFor(capacity: number): number {
   return Math.min(Channel.Buffer + capacity * SLOT_SIZE, MAX_BLOCK_WORDS);
@@ -47,7 +49,9 @@ export function wakePartner(): void {
   if (partner === 0) return;
   const g = partner;
   partner = 0;
-  ready(g, true);
+  const next = partnerRunsNext;
+  partnerRunsNext = true;
+  ready(g, next);
 }
 
 /** Unlocked hints, which save taking the lock twice for an operation that will park. */
@@ -96,6 +100,7 @@ export function take(channel: number, slot: number): Outcome | typeof BLOCKED {
     moveSlot(sender + Wait.Value, vacated);
     emptySlot(sender + Wait.Value);
     partner = complete(sender, Outcome.Value);
+    partnerRunsNext = vacated === slot;
   }
   return Outcome.Value;
 }
