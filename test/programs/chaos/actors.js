@@ -1,19 +1,15 @@
-/**
- * Usage: chaos.js <seed> <seconds>. Runs rounds of randomly chosen goroutines while the Ps are resized and garbage is
- * collected, and fails unless every goroutine, `finally` block and message is accounted for. The seed fixes what each
- * round does, but not how its threads interleave. Needs --expose-gc.
- */
+// Goroutines that each take a dozen random steps, of every kind that pins, holds, blocks or preempts a thread.
 import assert from "node:assert/strict";
 import { createHash, pbkdf2Sync } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { setTimeout as nodeSleep } from "node:timers/promises";
-import { after, chan, currentSignal, go, gosched, maxProcs, select, shared, sleep, stats } from "gosched";
+import { after, chan, currentSignal, go, gosched, maxProcs, select, shared, sleep } from "gosched";
+import { block, compute, draw, expect, ignoreCancellation, waitForGoroutines } from "./common.js";
 
 const ACTORS = 48;
 const STEPS = 12;
 const CHILDREN = 4;
 const CAPACITIES = [0, 0, 1, 16];
-const STUCK_MS = 30_000;
 
 /** The ledger has a row for each actor, and one for each step of an actor. Each event adds one to a cell. */
 const Actor = Object.freeze({ began: 0, completed: 1, cleanupBegan: 2, cleanupEnded: 3 });
@@ -22,21 +18,6 @@ const COLUMNS = 8;
 
 function note(ledger, row, column) {
   Atomics.add(ledger, row * COLUMNS + column, 1);
-}
-
-/** A number below `limit` that depends only on the arguments, so that a goroutine needs no object to draw one. */
-function draw(seed, index, limit) {
-  let mixed = Math.imul(seed ^ Math.imul(index + 1, 0x9e3779b1), 0x2c1b3c6d);
-  mixed = Math.imul(mixed ^ (mixed >>> 15), 0x297a2d39);
-  return ((mixed ^ (mixed >>> 15)) >>> 0) % limit;
-}
-
-function compute(ms) {
-  for (const end = Date.now() + ms; Date.now() < end; );
-}
-
-function block(ms) {
-  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
 }
 
 function messageFor(row) {
@@ -57,10 +38,6 @@ function child(ledger, row) {
 function spawn(start, ledger, row) {
   note(ledger, row, Step.spawned);
   return start(child, ledger, row);
-}
-
-function expect(actual, expected) {
-  if (actual !== expected) throw new Error(`got ${actual} in place of ${expected}`);
 }
 
 async function send(ledger, row, channel) {
@@ -89,7 +66,7 @@ async function cancelReceiver(ledger, channel, ms) {
   try {
     await task;
   } catch (error) {
-    if (error.name !== "AbortError") throw error;
+    ignoreCancellation(error);
   }
 }
 
@@ -123,7 +100,7 @@ async function takeStep(ledger, row, seed, first, second) {
     case 11:
       return block(amount > 12 ? 2 * amount : 0);
     case 12:
-      return expect((await readFile(process.argv[1], "utf8"))[0], "/");
+      return expect((await readFile(import.meta.filename, "utf8"))[0], "/");
     case 13:
       return await nodeSleep(amount / 4, undefined, { signal: currentSignal() });
     case 14:
@@ -217,11 +194,8 @@ function audit(ledger, outcomes, totals) {
   }
 }
 
-async function waitForGoroutines(count) {
-  while (stats().goroutines > count) await nodeSleep(1);
-}
-
-async function playRound(seed, totals) {
+/** @returns What ends the relays and audits the ledger. Call it once the rest of the round is over. */
+export async function playActors(seed, totals) {
   const ledger = shared(Int32Array, ACTORS * STEPS * COLUMNS);
   const channels = CAPACITIES.map((capacity) => chan(capacity));
   const sink = chan(draw(seed, 0, 3));
@@ -233,11 +207,6 @@ async function playRound(seed, totals) {
   for (let i = 0; i < ACTORS; i++) go(roam, seed + i, homecomings);
   const actors = Array.from({ length: ACTORS }, (_, id) => startActor(ledger, id, draw(seed, id, 2 ** 30), channels));
 
-  await nodeSleep(draw(seed, 2, 30));
-  if (draw(seed, 3, 4) === 0) globalThis.gc();
-  if (draw(seed, 4, 4) === 0) go(() => void globalThis.gc());
-  maxProcs([1, 2, 4, 16][draw(seed, 5, 4)]);
-
   const roamers = new Set();
   while (roamers.size < ACTORS) {
     const roamer = await homecomings.recv();
@@ -246,23 +215,13 @@ async function playRound(seed, totals) {
   }
   const outcomes = await Promise.all(actors);
   for (const { reason } of await doomed) assert.equal(reason?.name, "TimeoutError");
-  await waitForGoroutines(relays.length + 1);
-  for (const channel of channels) channel.close();
-  await Promise.all(relays);
-  sink.close();
-  await Promise.all(collectors);
-  await waitForGoroutines(0);
-  audit(ledger, outcomes, totals);
+  return async () => {
+    await waitForGoroutines(relays.length + 1);
+    for (const channel of channels) channel.close();
+    await Promise.all(relays);
+    sink.close();
+    await Promise.all(collectors);
+    await waitForGoroutines(0);
+    audit(ledger, outcomes, totals);
+  };
 }
-
-const [firstSeed, seconds] = process.argv.slice(2).map(Number);
-const totals = { rounds: 0, completed: 0, cancelled: 0, messages: 0, children: 0 };
-let seed = firstSeed;
-process.on("exit", (code) => code !== 0 && console.error(`Replay with CHAOS_SEED=${seed}.`, stats()));
-const watchdog = setTimeout(() => assert.fail("the round is stuck"), STUCK_MS).unref();
-for (const end = Date.now() + 1000 * seconds; totals.rounds === 0 || Date.now() < end; seed++) {
-  watchdog.refresh();
-  await playRound(draw(seed, 0, 2 ** 30), totals);
-  totals.rounds++;
-}
-console.log(JSON.stringify(totals));

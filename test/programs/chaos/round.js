@@ -1,0 +1,34 @@
+import assert from "node:assert/strict";
+import { setTimeout as nodeSleep } from "node:timers/promises";
+import { go, maxProcs, stats } from "gosched";
+import { playActors } from "./actors.js";
+import { draw } from "./common.js";
+import { playLocks } from "./locks.js";
+import { playSwarm } from "./swarm.js";
+
+const STUCK_MS = 60_000;
+
+export const totals = { rounds: 0, completed: 0, cancelled: 0, messages: 0, children: 0, lockings: 0 };
+
+async function disturb(seed) {
+  for (let turn = 0; turn < 4; turn++) {
+    await nodeSleep(draw(seed, turn, 30));
+    maxProcs([1, 2, 4, 16][draw(seed + 1, turn, 4)]);
+    if (draw(seed + 2, turn, 16) === 0) globalThis.gc();
+    if (draw(seed + 3, turn, 16) === 0) await go(() => void globalThis.gc());
+  }
+}
+
+/** The seed fixes what the round does, but not how its threads interleave. Needs --expose-gc. */
+export async function playRound(seed) {
+  const report = () => console.error(`Replay with CHAOS_SEED=${seed}.`, stats());
+  process.on("exit", report);
+  const watchdog = setTimeout(() => assert.fail("the round is stuck"), STUCK_MS).unref();
+  const plays = [playActors, playLocks, playSwarm, disturb];
+  const [finishActors] = await Promise.all(plays.map((play, index) => play(draw(seed, index, 2 ** 30), totals)));
+  await finishActors();
+  assert.equal(stats().pinned, 0);
+  clearTimeout(watchdog);
+  process.off("exit", report);
+  totals.rounds++;
+}
