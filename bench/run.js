@@ -1,47 +1,65 @@
 import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
-import { contenderNames, prepare } from "./harness/contenders.js";
-import { report } from "./harness/report.js";
+import { contenderNames, prepare, sidesOf } from "./harness/contenders.js";
+import { writePage } from "./harness/page.js";
+import { readResults, toResult, writeResults } from "./harness/results.js";
+import { compare } from "./harness/rows.js";
 import { sample } from "./harness/sample.js";
+import { tables } from "./harness/tables.js";
 import { UsageError } from "./harness/usage-error.js";
-import { workloads } from "./workloads.js";
+import { workloads } from "./workloads/index.js";
 
-const workloadNames = [...new Set(workloads.map((workload) => workload.name))];
-const kernelNames = workloads.flatMap((workload) => workload.kernel ?? []);
+const workloadNames = [...new Set(workloads.map(({ name }) => name))];
 
-const HELP = `Usage: node bench/run.js [workload...] [options]
+const HELP = `Usage: node bench/run.js [workload[:variant]...] [options]
 
-  --runs N        Fresh processes per contender (default 5)
-  --only NAME     Run one contender: ${contenderNames.join(", ")}
-  --kernel NAME   Run one of the kernels; may be repeated
+Runs the workloads, or all of them, and updates their rows in docs/performance.md.
+
+  --runs N      Fresh processes per side (default 5)
+  --no-write    Only print the results
+  --only NAME   Run one contender, and write nothing: ${contenderNames.join(", ")}
+  --redraw      Run nothing, and write the page from the stored results
 
 GOMAXPROCS sets the parallelism of every contender (default: all cores).
 
-Workloads: ${workloadNames.join(", ")}
-Kernels: ${kernelNames.join(", ")}`;
+Workloads: ${workloadNames.join(", ")}`;
 
 function positiveInteger(what, text) {
   if (!/^[1-9]\d*$/.test(text)) throw new UsageError(`${what} must be a positive integer, not "${text}".`);
   return Number(text);
 }
 
-function requireKnown(what, names, known) {
-  const unknown = names.find((name) => !known.includes(name));
-  if (unknown !== undefined) throw new UsageError(`Unknown ${what} "${unknown}". Choose from: ${known.join(", ")}.`);
+function requireKnown(what, name, known) {
+  if (!known.includes(name)) throw new UsageError(`Unknown ${what} "${name}". Choose from: ${known.join(", ")}.`);
 }
 
-/** Pairs each chosen workload with the contenders that will run it. */
-function plan(names, kernels, only) {
-  requireKnown("workload", names, workloadNames);
-  requireKnown("kernel", kernels, kernelNames);
-  requireKnown("contender", only === undefined ? [] : [only], contenderNames);
-  const isChosen = ({ name, kernel }) =>
-    kernels.length > 0 && kernel ? kernels.includes(kernel) : names.includes(name);
-  const jobs = (names.length + kernels.length > 0 ? workloads.filter(isChosen) : workloads)
-    .map((workload) => ({ workload, sides: ["gosched", ...workload.peers].filter((side) => !only || side === only) }))
+function workloadsNamed(choice) {
+  const [name, variant] = choice.split(":");
+  requireKnown("workload", name, workloadNames);
+  const named = workloads.filter((workload) => workload.name === name);
+  if (variant === undefined) return named;
+  requireKnown(
+    "variant",
+    variant,
+    named.flatMap((workload) => workload.variant ?? []),
+  );
+  return named.filter((workload) => workload.variant === variant);
+}
+
+/** Pairs each chosen workload with the sides that will run it. */
+function plan(choices, only) {
+  if (only !== undefined) requireKnown("contender", only, contenderNames);
+  const jobs = (choices.length > 0 ? choices.flatMap(workloadsNamed) : workloads)
+    .map((workload) => ({ workload, sides: sidesOf(workload).filter(({ contender }) => !only || contender === only) }))
     .filter(({ sides }) => sides.length > 0);
   if (jobs.length === 0) throw new UsageError(`${only} takes part in none of the chosen workloads.`);
   return jobs;
+}
+
+function publish(fresh) {
+  const results = new Map([...readResults(), ...fresh]);
+  writeResults(results);
+  writePage(compare(results));
 }
 
 async function main() {
@@ -49,27 +67,33 @@ async function main() {
     allowPositionals: true,
     options: {
       runs: { type: "string", default: "5" },
+      "no-write": { type: "boolean" },
       only: { type: "string" },
-      kernel: { type: "string", multiple: true, default: [] },
+      redraw: { type: "boolean" },
       help: { type: "boolean", short: "h" },
     },
   });
   if (values.help) return console.log(HELP);
+  if (values.redraw) return publish([]);
 
   const runs = positiveInteger("--runs", values.runs);
   const procs = positiveInteger("GOMAXPROCS", process.env.GOMAXPROCS || String(availableParallelism()));
-  const jobs = plan(positionals, values.kernel, values.only);
-  const contenders = prepare(new Set(jobs.flatMap(({ sides }) => sides)));
+  const jobs = plan(positionals, values.only);
+  const contenders = prepare(new Set(jobs.flatMap(({ sides }) => sides.map(({ contender }) => contender))));
+  const settings = { contenders, runs, procs };
 
-  const results = [];
+  const results = new Map();
   for (const { workload, sides } of jobs) {
-    console.error(`Running ${workload.title}`);
-    const { samples, failures } = await sample(workload, sides, { contenders, runs, procs });
-    for (const [side, error] of failures) console.error(`${side} failed: ${error.message}`);
+    const start = performance.now();
+    const { samples, failures } = await sample(sides, settings);
+    console.error(`${((performance.now() - start) / 1000).toFixed(1).padStart(6)} s  ${workload.title}`);
+    for (const [{ label }, error] of failures) console.error(`${label} failed: ${error.message}`);
     if (failures.size > 0) process.exitCode = 1;
-    results.push({ workload, samples, failures });
+    results.set(workload.title, toResult(workload, samples, failures, settings));
+    // After each workload, so that an interrupted run keeps what it has measured.
+    if (!values["no-write"] && !values.only) publish(results);
   }
-  console.log(report(results, { contenders, runs, procs }));
+  console.log(tables(compare(results)));
 }
 
 // Exiting, unlike dying of the signal, runs the handlers that remove the Go build and end the current child.

@@ -17,6 +17,8 @@ import (
 	"time"
 )
 
+const warmUpHogs = 4
+
 type hog struct {
 	rounds atomic.Int64
 	state  uint32
@@ -60,9 +62,11 @@ func withHogs(count int, during func()) float64 {
 
 func besideHogs(probe func(count int) measurement) func(count int) measurement {
 	best := math.Inf(1)
+	hogs := warmUpHogs
 	return func(count int) (measured measurement) {
-		best = math.Min(best, withHogs(runtime.GOMAXPROCS(0), func() { time.Sleep(time.Second) }))
-		perRound := withHogs(must(strconv.Atoi(os.Args[4])), func() { measured = probe(count) })
+		best = math.Min(best, withHogs(runtime.GOMAXPROCS(0), func() { time.Sleep(time.Second / 2) }))
+		perRound := withHogs(hogs, func() { measured = probe(count) })
+		hogs = must(strconv.Atoi(os.Args[4]))
 		measured.HogSlowdown = perRound / best
 		return measured
 	}

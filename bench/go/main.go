@@ -12,7 +12,6 @@ import (
 type measurement struct {
 	Result      int     `json:"result"`
 	Ms          float64 `json:"ms,omitempty"`
-	SerialMs    float64 `json:"serialMs,omitempty"`
 	RSSGrowth   int     `json:"rssGrowth,omitempty"`
 	P99Ms       float64 `json:"p99Ms,omitempty"`
 	HogSlowdown float64 `json:"hogSlowdown,omitempty"`
@@ -27,7 +26,11 @@ var programs = map[string]func(size int) measurement{
 	"select":               timed(merge),
 	"mutex":                timed(contend),
 	"skynet":               timed(skynet),
-	"fork-join":            measureForkJoin,
+	"fork-join":            timed(parallelFib),
+	"fib":                  timed(fib),
+	"many-producers":       timed(gather),
+	"held-strings":         timed(lookUpLetters),
+	"uneven-workers":       timed(runUnevenWorkers),
 	"parked-memory":        measureParked,
 	"requests-beside-hogs": besideHogs(serveClient),
 	"timers-beside-hogs":   besideHogs(submitOnTimer),

@@ -37,12 +37,16 @@ func countCheckIns(checkIns <-chan int, count int) int {
 func measureParked(count int) measurement {
 	gate, checkIns := make(chan int), make(chan int)
 	before := residentBytes()
+	start := time.Now()
 	for i := 0; i < count; i++ {
 		go waitAtGate(gate, checkIns)
 	}
 	countCheckIns(checkIns, count)
+	filling := time.Since(start)
 	time.Sleep(settle)
 	growth := residentBytes() - before
+	start = time.Now()
 	close(gate)
-	return measurement{RSSGrowth: growth, Result: countCheckIns(checkIns, count)}
+	result := countCheckIns(checkIns, count)
+	return measurement{RSSGrowth: growth, Result: result, Ms: (filling + time.Since(start)).Seconds() * 1000}
 }

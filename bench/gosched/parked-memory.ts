@@ -1,8 +1,5 @@
-import { type Chan, chan, go, type Receiver, type Sender, sleep } from "gosched";
-import { readArguments, report } from "../common/protocol.js";
-
-// A goroutine checks in just before it parks, so the last few need a moment more.
-const SETTLE_MS = 100;
+import { type Chan, chan, go, type Receiver, type Sender } from "gosched";
+import { reportParked } from "../common/parked.js";
 
 async function waitAtGate(gate: Receiver<number>, checkIns: Sender<number>): Promise<void> {
   await checkIns.send(1);
@@ -21,17 +18,12 @@ async function fill(gate: Receiver<number>, checkIns: Chan<number>, count: numbe
   await countCheckIns(checkIns, count);
 }
 
-async function measureParked(count: number) {
+await reportParked(async (count) => {
   const gate = chan<number>();
   const checkIns = chan<number>();
-  const before = process.memoryUsage.rss();
   await go(fill, gate, checkIns, count);
-  await sleep(SETTLE_MS);
-  const rssGrowth = process.memoryUsage.rss() - before;
-  gate.close();
-  return { rssGrowth, result: await go(countCheckIns, checkIns, count) };
-}
-
-const { warmUp, size } = readArguments();
-await measureParked(warmUp);
-report(await measureParked(size));
+  return () => {
+    gate.close();
+    return go(countCheckIns, checkIns, count);
+  };
+});

@@ -3,19 +3,7 @@
 import { chan, go, type Receiver, type Sender } from "gosched";
 import { measure } from "../common/measure.js";
 import { readArguments, report } from "../common/protocol.js";
-
-type Tally = Map<number, number>;
-
-function record(tally: Tally, ball: number): void {
-  const key = ball % 16;
-  tally.set(key, (tally.get(key) ?? 0) + 1);
-}
-
-function total(tally: Tally): number {
-  let sum = 0;
-  for (const count of tally.values()) sum += count;
-  return sum;
-}
+import { record, type Tally, total } from "../common/tally.js";
 
 async function returnBalls(ping: Receiver<number>, pong: Sender<number>): Promise<number> {
   const tally: Tally = new Map();

@@ -1,8 +1,9 @@
 import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 import { go } from "gosched";
+import { reportBesideHogs } from "../common/hogs.js";
 import { double } from "../common/tiny-task.js";
-import { reportBesideHogs } from "./hogs.ts";
+import { hogRuntime } from "./hog-runtime.ts";
 
 async function serveClient(count: number): Promise<object> {
   const client = spawn(process.execPath, ["common/client.js", String(count)], { stdio: ["pipe", "pipe", "inherit"] });
@@ -16,4 +17,4 @@ async function serveClient(count: number): Promise<object> {
   throw new Error("The client ended without a measurement");
 }
 
-await reportBesideHogs(serveClient);
+await reportBesideHogs(hogRuntime, serveClient);

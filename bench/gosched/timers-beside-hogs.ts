@@ -1,8 +1,9 @@
 import { go } from "gosched";
+import { reportBesideHogs } from "../common/hogs.js";
 import { measureLatency } from "../common/latency.js";
 import { double } from "../common/tiny-task.js";
-import { reportBesideHogs } from "./hogs.ts";
+import { hogRuntime } from "./hog-runtime.ts";
 
 const submit = (n: number) => go(double, n);
 
-await reportBesideHogs((count) => measureLatency(submit, (sent: number) => sent < count));
+await reportBesideHogs(hogRuntime, (count) => measureLatency(submit, (sent: number) => sent < count));

@@ -4,10 +4,10 @@ import { benchDirectory } from "./contenders.js";
 
 const RUN_TIMEOUT_MS = 120_000;
 
-async function execute([file, ...args], procs) {
+async function execute([file, ...args], cwd, env) {
   const running = promisify(execFile)(file, args, {
-    cwd: benchDirectory,
-    env: { ...process.env, GOMAXPROCS: String(procs), BENCH_NODE: process.execPath },
+    cwd,
+    env: { ...process.env, ...env, BENCH_NODE: process.execPath },
     timeout: RUN_TIMEOUT_MS,
     killSignal: "SIGKILL",
   });
@@ -22,9 +22,11 @@ async function execute([file, ...args], procs) {
   }
 }
 
-async function runOnce(contender, { name, warmUp, size, kernel, variant = kernel, expected }, procs) {
+async function runOnce({ command, cwd = benchDirectory, env }, side, defaultProcs) {
+  const { program, warmUp, size, variant, procs = defaultProcs } = side;
   const args = [String(warmUp), String(size), ...(variant ? [variant] : [])];
-  const stdout = await execute([...contender.command(name), ...args], procs);
+  const stdout = await execute([...command(program), ...args], cwd, { ...env, GOMAXPROCS: String(procs) });
+  const expected = typeof side.expected === "function" ? side.expected(size) : side.expected;
   const lastLine = stdout.trim().split("\n").at(-1);
   if (!lastLine.startsWith("{")) throw new Error(`printed no measurement\n${stdout}`);
   const measurement = JSON.parse(lastLine);
@@ -36,15 +38,15 @@ async function runOnce(contender, { name, warmUp, size, kernel, variant = kernel
  * Runs a workload in fresh processes, one at a time. The sides take turns, and the order flips every round, so that
  * drift in the machine's load falls on all of them. A side that fails once keeps none of its measurements.
  */
-export async function sample(workload, sides, { contenders, runs, procs }) {
+export async function sample(sides, { contenders, runs, procs }) {
   const samples = new Map(sides.map((side) => [side, []]));
   const failures = new Map();
   for (let round = 0; round < runs; round++) {
     for (const side of round % 2 === 0 ? sides : sides.toReversed()) {
       if (failures.has(side)) continue;
       try {
-        if (round === 0 && workload.needsWarmCache) await runOnce(contenders.get(side), workload, procs);
-        samples.get(side).push(await runOnce(contenders.get(side), workload, procs));
+        if (round === 0 && side.needsWarmCache) await runOnce(contenders.get(side.contender), side, procs);
+        samples.get(side).push(await runOnce(contenders.get(side.contender), side, procs));
       } catch (error) {
         failures.set(side, error);
         samples.delete(side);

@@ -8,4 +8,4 @@ const pool = startPool("long-tasks.js", "compute");
 const submit = (n) => pool.run(n, { name: isBlocking(n) ? "block" : "compute" });
 
 report(await measure((count) => allAtOnce(submit, count), readArguments()));
-await pool.close();
+await pool.destroy();

@@ -10,4 +10,4 @@ const pool = {
 };
 
 report(await measureOpaque(pool, readArguments()));
-await piscina.close();
+await piscina.destroy();

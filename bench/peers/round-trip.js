@@ -9,4 +9,4 @@ const submit = (n) => pool.run(n);
 
 const measurement = await measure((count) => oneAtATime(submit, count), readArguments());
 report({ ...measurement, idleCpuPercent: await measureIdleCpu() });
-await pool.close();
+await pool.destroy();

@@ -7,4 +7,4 @@ const pool = startPool();
 const submit = (n) => pool.run(n);
 
 report(await measure((count) => allAtOnce(submit, count), readArguments()));
-await pool.close();
+await pool.destroy();

@@ -5,4 +5,4 @@ import { startPool } from "./pool.js";
 const pool = startPool();
 
 report(await measureStartUp(pool.run(readArguments().size)));
-await pool.close();
+await pool.destroy();

@@ -11,4 +11,4 @@ async function summariseAll(paths) {
 }
 
 report(await measureCorpus(summariseAll, sizes));
-await pool.close();
+await pool.destroy();

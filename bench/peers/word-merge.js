@@ -11,4 +11,4 @@ function summariseEach(paths, merge) {
 }
 
 report(await measureMerging(summariseEach, readArguments()));
-await pool.close();
+await pool.destroy();

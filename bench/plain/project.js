@@ -1,0 +1,3 @@
+import { reportProject } from "../common/project.js";
+
+reportProject([], "console.log(String(total()));");
