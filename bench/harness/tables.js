@@ -28,8 +28,11 @@ function cellsOf(row) {
 }
 
 function table({ heading, rows }) {
-  const lines = [HEADINGS, HEADINGS.map(() => "---"), ...rows.map(cellsOf)];
-  return `### ${heading}\n\n${lines.map((cells) => `| ${cells.map((cell) => cell || "–").join(" | ")} |`).join("\n")}`;
+  const lines = [HEADINGS, ...rows.map(cellsOf)].map((cells) => cells.map((cell) => cell || "–"));
+  const widths = HEADINGS.map((_, column) => Math.max(...lines.map((cells) => cells[column].length)));
+  const rule = widths.map((width) => "-".repeat(width));
+  const line = (cells) => `| ${cells.map((cell, column) => cell.padEnd(widths[column])).join(" | ")} |`;
+  return [`### ${heading}`, "", ...lines.toSpliced(1, 0, rule).map(line)].join("\n");
 }
 
 function summary(rows) {
