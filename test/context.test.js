@@ -18,6 +18,18 @@ function spin(ms) {
 }
 
 describe("AsyncLocalStorage", { timeout: 20_000 }, () => {
+  test("a store, the arguments and the place of the call all arrive, for any number of arguments", async () => {
+    function fail(...args) {
+      throw Object.assign(new Error(), { seen: [currentId(), ...args] });
+    }
+    for (let count = 0; count <= 6; count++) {
+      const args = [1, 0.3, "three", -4, null, 6].slice(0, count);
+      const error = await requests.run({ id: count }, () => go(fail, ...args)).catch((thrown) => thrown);
+      assert.deepEqual(error.seen, [count, ...args]);
+      assert.match(error.stack, /goroutine started \(.*context\.test\.js/);
+    }
+  });
+
   test("100 interleaved requests each see their own store, after every kind of wait", async () => {
     const gate = chan();
     async function handle() {

@@ -31,8 +31,8 @@ const enum Start {
 /** Beside a layout: the payload of its context is in `G.Claim`. */
 const IN_CONTEXT = 4;
 const LAYOUT_BITS = 3;
-/** This many slots fit in the record itself. */
-const INLINE_SLOTS = 3;
+/** This many slots fit in the record itself, before its context and its site. */
+const INLINE_SLOTS = 2;
 
 function partOfCall(key: string): string {
   return key === "0" ? "the function passed to go()" : `argument ${key} of the goroutine`;

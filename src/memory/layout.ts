@@ -236,7 +236,7 @@ export const enum G {
   Home = 2,
   /** Its entry in that thread's listener table. */
   Listener = 3,
-  /** A slot: what it is woken with. Until it starts, this and the next four words are three slots of arguments. */
+  /** A slot: what it is woken with. Until it starts, this and the next two words are two slots of arguments. */
   Value = 4,
   Outcome = 6,
   /** The operation that it waits on, and above MASK_SHIFT, how many `finally` blocks it is in. */
@@ -251,7 +251,7 @@ export const enum G {
   ReportTo = 12,
   /** The unit that it started in. 0 once it has ended. */
   Code = 13,
-  /** Its block of spilled frames, or of more than three arguments. */
+  /** Its block of spilled frames, or of more than two arguments. */
   Frames = 14,
   /** The coarse time of its last change of state, and that State. */
   Since = 15,
