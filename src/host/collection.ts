@@ -52,7 +52,7 @@ function hasAllCollected(epoch: number): boolean {
   for (let thread = MAIN_THREAD; thread < machinesEnd(); thread++) {
     const state: ThreadState = load(threadRecord(thread) + Thread.State);
     const isRunning = state >= ThreadState.Awake && state !== ThreadState.Retired;
-    if (isRunning && load(threadRecord(thread) + Thread.CollectedEpoch) < epoch) return false;
+    if (isRunning && ((load(threadRecord(thread) + Thread.CollectedEpoch) - epoch) | 0) < 0) return false;
   }
   return true;
 }

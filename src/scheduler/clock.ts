@@ -15,12 +15,13 @@ export function coarseNow(): number {
   return words[Root.Clock];
 }
 
-/** For while the monitor rests or boots. A late writer must not put the clock back. */
+/** For while the monitor rests or boots. The clock is read before the time, so a late writer cannot put it back. */
 export function refreshClock(): void {
   const [seen, time] = [load(Root.Clock), now() | 0];
-  if (seen === 0 || ((time - seen) | 0) > 0) compareAndSet(Root.Clock, seen, time);
+  if (time !== seen) compareAndSet(Root.Clock, seen, time);
 }
 
+/** Never negative. It returns to zero after 49 days. */
 export function coarseSince(then: number): number {
-  return (words[Root.Clock] - then) | 0;
+  return (words[Root.Clock] - then) >>> 0;
 }

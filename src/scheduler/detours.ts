@@ -76,7 +76,7 @@ export function hasHabit(g: number): boolean {
 }
 
 function claimExpress(): boolean {
-  const isAlone = coarseSince(words[Root.SlowArrivedAt]) >>> 0 >= BURST_GAP_MS;
+  const isAlone = coarseSince(words[Root.SlowArrivedAt]) >= BURST_GAP_MS;
   words[Root.SlowArrivedAt] = coarseNow();
   if (!isAlone || load(Root.SlowDetours) + lengthOf(Root.SlowQueue) < slowLimit()) return false;
   if (add(Root.ExpressDetours, 1) <= words[Root.Procs]) return true;

@@ -9,7 +9,7 @@ import { expiryFlag, raiseFlag } from "./flag.ts";
 import { ownerOf } from "./ring.ts";
 
 function debtOf(p: number): number {
-  return Math.min(words[p + P.Debt] + (coarseSince(words[p + P.ExpiredAt]) >>> 0), SLICE_MS);
+  return Math.min(words[p + P.Debt] + coarseSince(words[p + P.ExpiredAt]), SLICE_MS);
 }
 
 export function isExpiredWorkOwed(p: number): boolean {
