@@ -285,3 +285,16 @@ test("bad options are refused by name", () => {
   assert.throws(() => go.with({ signal: {} }), /`signal` must be an AbortSignal/);
   assert.throws(() => go.with({ timeout: "1s" }), /`timeout` takes a number/);
 });
+
+test("a native async function that never has to wait leaves no immediates behind", options, async () => {
+  async function relay(times) {
+    const numbers = chan(1);
+    for (let i = 0; i < times; i++) {
+      await numbers.send(i);
+      await numbers.recv();
+    }
+    return process.getActiveResourcesInfo().filter((type) => type === "Immediate").length;
+  }
+  const [immediates] = await go(() => Promise.all([relay(1000)]));
+  assert.ok(immediates < 10, `${immediates} are pending`);
+});

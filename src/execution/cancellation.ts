@@ -149,3 +149,16 @@ export function leaveFinally(owner: Pinned | undefined): void {
 export function leaveTry(owner: Pinned | undefined): void {
   if (owner && --owner.nativeTries === 0 && owner.cancellation) setImmediate(interrupt, owner);
 }
+
+/** Leaves once the pending microtasks have run. One immediate serves them all, or a loop of ready awaits would pile them up. */
+export function leaveTrySoon(owner: Pinned): void {
+  if (owner.isLeavingTry) {
+    owner.nativeTries--;
+    return;
+  }
+  owner.isLeavingTry = true;
+  setImmediate(() => {
+    owner.isLeavingTry = false;
+    leaveTry(owner);
+  });
+}

@@ -32,6 +32,8 @@ export class Pinned implements Listener {
   /** Its native async functions: how many `try` statements with a `finally` they are in, and how many of those blocks. */
   nativeTries = 0;
   nativeMasks = 0;
+  /** One of those tries is left at the next immediate. */
+  isLeavingTry = false;
   /** Checks to make when it next parks or leaves. */
   whenParked: (() => void)[] | undefined = undefined;
 

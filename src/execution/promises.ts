@@ -4,10 +4,9 @@ import { entangle } from "../linker/contact.ts";
 import { halves, onMain, thisThread, words } from "../memory/arena.ts";
 import { G, GHalf, Kind } from "../memory/layout.ts";
 import { addListener, allListeners, type Listener, removeListener } from "../scheduler/listeners.ts";
-import { setImmediate } from "../timers.ts";
 import type { WaitOptions } from "../types.ts";
 import { checkSignal, onAbort } from "./abort.ts";
-import { countLiveSignal, enterTry, inheritedSignal, leaveTry } from "./cancellation.ts";
+import { countLiveSignal, enterTry, inheritedSignal, leaveTrySoon } from "./cancellation.ts";
 import { freeRecord, newRecord } from "./records.ts";
 import { type Operation, running, SUSPENDED, suspendFor } from "./running.ts";
 import { unpark } from "./unpark.ts";
@@ -53,22 +52,29 @@ export function abortableWait<T>(
     }
     const signals = [own, inherited].filter((signal) => signal !== undefined);
     for (const signal of signals) signal.throwIfAborted();
-    const stops = signals.map((signal) => onAbort(signal, (reason) => callOff(reason)));
+    const stops: (() => void)[] = [];
+    let hasEnded = false;
     // The goroutine must not walk away from a promise that holds a message or a lock for it.
     const owner = inherited && enterTry();
     const end = <V>(settle: (value: V) => void, value: V): void => {
+      hasEnded = true;
       for (const stop of stops) stop();
       countLiveSignal(own, -1);
       settle(value);
-      if (owner) setImmediate(leaveTry, owner);
+      if (owner) leaveTrySoon(owner);
     };
     countLiveSignal(own, 1);
-    let callOff = (_reason: unknown): void => {};
     try {
-      callOff = begin(
+      const callOff = begin(
         (value) => end(resolve, value),
         (error) => end(reject, error),
       );
+      // Listening costs several times as much as an operation that has no need to wait.
+      for (const signal of signals) {
+        if (hasEnded) break;
+        if (signal.aborted) callOff(signal.reason);
+        else stops.push(onAbort(signal, callOff));
+      }
     } catch (error) {
       end(reject, error);
     }
