@@ -10,7 +10,7 @@ import { NOTICE_LISTENER } from "../scheduler/listeners.ts";
 import { machinesEnd } from "../scheduler/machines.ts";
 import { ready } from "../scheduler/ready.ts";
 import { hooks, post } from "../scheduler/threads.ts";
-import { clearTimeout, setTimeout } from "../timers.ts";
+import { clearTimeout, setImmediate, setTimeout } from "../timers.ts";
 import { encode } from "../values/encode.ts";
 import { freePayload } from "../values/wire.ts";
 import { markInterrupted } from "./cancellation.ts";
@@ -77,6 +77,8 @@ export class Canceller {
     const request = reason === undefined ? DEFAULT_REASON : copyOf(reason);
     if (!compareAndSet(g + G.Cancel, 0, request) && request !== DEFAULT_REASON) freePayload(request);
     this.insist(g, 1);
+    // One that was only parking has parked by then, and need not wait for the timer.
+    if (this.timer !== undefined) setImmediate(() => hasEnded() || reach(g));
   }
 
   private insist(g: number, pause: number): void {
