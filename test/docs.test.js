@@ -1,13 +1,14 @@
 // Every `ts` block in the manual is a program. A comment after a `console.log(…);` is a line that it must print.
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { describe, test } from "node:test";
 import { makeProject, root, runNode } from "./support/process.js";
 
 const FENCED = /^```(.*)\n([\s\S]*?)^```$/gm;
 
 const read = (path) => readFileSync(join(root, path), "utf8").replaceAll("\r\n", "\n");
+const proseOf = (page) => read(page).replace(FENCED, "");
 const firstGroups = (text, pattern) => [...text.matchAll(pattern)].map((match) => match[1]);
 
 function filesIn(folder, extension) {
@@ -22,6 +23,17 @@ function programsIn(page) {
     const place = `${page}:${text.slice(0, index).split("\n").length}`;
     return { place, source, file: `${place.replace(/\W/g, "-")}.ts` };
   });
+}
+
+/** As GitHub derives them from headings. */
+function anchorsIn(page) {
+  const headings = firstGroups(proseOf(page), /^#+ (.*)/gm);
+  return headings.map((heading) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
+  );
 }
 
 const pages = ["README.md", ...filesIn("docs", ".md")];
@@ -51,6 +63,19 @@ describe("the manual's programs", { concurrency: 3, timeout: 120_000 }, () => {
       assert.deepEqual(printed, promised, `It printed:\n${stdout}`);
     });
   }
+});
+
+test("relative links lead to a file, and to a heading in it", () => {
+  const broken = pages.flatMap((page) =>
+    firstGroups(proseOf(page).replace(/`.*?`/g, ""), /\]\((?!\w+:)([^)\s]+)\)/g)
+      .filter((link) => {
+        const [path, anchor] = link.split("#");
+        const target = path === "" ? page : join(dirname(page), path);
+        return !existsSync(join(root, target)) || (anchor !== undefined && !anchorsIn(target).includes(anchor));
+      })
+      .map((link) => `${page}: ${link}`),
+  );
+  assert.deepEqual(broken, []);
 });
 
 test("the catalogue has the error codes that the source declares and raises, and no page names another", () => {
