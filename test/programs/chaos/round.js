@@ -1,12 +1,16 @@
 import assert from "node:assert/strict";
 import { setTimeout as nodeSleep } from "node:timers/promises";
-import { go, maxProcs, stats } from "gosched";
+import { inspect } from "node:util";
+import { configure, go, maxProcs, stats } from "gosched";
 import { playActors } from "./actors.js";
 import { draw } from "./common.js";
 import { playLocks } from "./locks.js";
 import { playSwarm } from "./swarm.js";
 
 const STUCK_MS = 60_000;
+
+// Spares would otherwise keep coming for minutes, and their memory would look like a leak.
+configure({ maxThreads: 40 });
 
 export const totals = { rounds: 0, completed: 0, cancelled: 0, messages: 0, children: 0, lockings: 0 };
 
@@ -21,7 +25,7 @@ async function disturb(seed) {
 
 /** The seed fixes what the round does, but not how its threads interleave. Needs --expose-gc. */
 export async function playRound(seed) {
-  const report = () => console.error(`Replay with CHAOS_SEED=${seed}.`, stats());
+  const report = () => console.error(`Replay with CHAOS_SEED=${seed}.`, inspect(stats(), { depth: 0, compact: true }));
   process.on("exit", report);
   const watchdog = setTimeout(() => assert.fail("the round is stuck"), STUCK_MS).unref();
   const plays = [playActors, playLocks, playSwarm, disturb];
