@@ -43,7 +43,7 @@ const CHANGES = {
 const COUNTED = `let reads = 0;
   const { entries } = Map.prototype;
   Map.prototype[Symbol.iterator] = function () { reads += this.has("marker") ? 1 : 0; return entries.call(this); };
-  export const readsBy = async (action) => { await action(); const before = reads; await action(); return reads - before; };`;
+  export const readsBy = async (action) => { await action(); const before = reads, task = action(), count = reads - before; await task; return count; };`;
 
 describe("module-level tables", { timeout: 30_000, concurrency: 2 }, () => {
   test("no way of changing one goes unseen", async () => {

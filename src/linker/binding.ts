@@ -1,4 +1,5 @@
 /** Main's side of a module-level variable: publishing its value, and publishing it again after a change. */
+import type { GoError } from "../errors.ts";
 import { allocate } from "../memory/allocator.ts";
 import { words } from "../memory/arena.ts";
 import { add } from "../memory/atomics.ts";
@@ -8,7 +9,7 @@ import type { Code, PackageExport } from "../values/code.ts";
 import { release, retain } from "../values/handles.ts";
 import type { Refusal } from "../values/refusal.ts";
 import { isConstant } from "./constants.ts";
-import { Edition, OVERTAKEN, UNINITIALISED } from "./edition.ts";
+import { Edition, OVERTAKEN, Spoilt, UNINITIALISED } from "./edition.ts";
 import { PerThreadSource } from "./per-thread-source.ts";
 import { PublicationFlag } from "./publication.ts";
 
@@ -31,7 +32,11 @@ export class Binding {
   value: unknown = UNINITIALISED;
   /** For a table that the compiler can vouch for. Once it has said no after a yes, it never says yes again. */
   isSealed: (() => boolean) | undefined;
+  /** Threads read it between goroutines, where an error would have nobody to go to. */
+  isReadByRuntime = false;
   private edition: Edition | undefined;
+  /** Whether an error has been published in place of `edition`. */
+  private isSpoilt = false;
   private reference: PackageExport | undefined;
 
   constructor(label: string, read: () => unknown, reference?: PackageExport, isOnlyCalled = false) {
@@ -56,6 +61,14 @@ export class Binding {
   /** Whether a goroutine can have read a value from it. */
   get isReadable(): boolean {
     return this.edition !== undefined && !this.edition.publication.has(PublicationFlag.Refused);
+  }
+
+  get isWorthAuditing(): boolean {
+    return this.isReadable && !this.isSpoilt && !this.isReadByRuntime && (this.edition as Edition).isMutable;
+  }
+
+  get isSlowToCompare(): boolean {
+    return this.edition?.isSlowToCompare ?? false;
   }
 
   readSafely(): unknown {
@@ -100,6 +113,14 @@ export class Binding {
     this.replace(OVERTAKEN, 0);
   }
 
+  /** For a change that was found too late to refuse. Its readers get `error`, and still keep it from being published. */
+  spoil(error: GoError): void {
+    if (this.isSpoilt || this.isReadByRuntime) return;
+    this.isSpoilt = true;
+    this.edition?.retire();
+    this.show(new Edition(new Spoilt(error), this.label, 0));
+  }
+
   private replace(value: unknown, pass: number, refusal?: Refusal): void {
     const superseded = this.edition;
     this.edition = new Edition(refusal ?? value, this.label, pass, this.isSealed?.());
@@ -107,10 +128,15 @@ export class Binding {
     // A goroutine can hand main a constant itself, which is an alias that no code of main shows.
     if (Object(value) === value && isConstant(value as object)) this.isSealed = undefined;
     this.value = value;
+    this.isSpoilt = false;
+    this.show(this.edition);
+  }
+
+  private show({ publication }: Edition): void {
     const previous = words[this.address];
-    retain(this.edition.publication.address);
+    retain(publication.address);
     lock(Root.LinkLock);
-    words[this.address] = this.edition.publication.address;
+    words[this.address] = publication.address;
     unlock(Root.LinkLock);
     if (previous === 0) return;
     release(previous);

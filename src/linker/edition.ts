@@ -19,6 +19,8 @@ export const OVERTAKEN: unique symbol = Symbol("overtaken");
 
 /** From this size on, comparisons are timed. */
 const LARGE = 10_000;
+/** From this size on, a comparison costs far more than a spawn. */
+const SLOW = 1000;
 const WARN_AT_MS = 2000;
 
 const LIVE_OBJECT_FIXES =
@@ -44,8 +46,17 @@ function newPublishing(locate: Publishing["locate"]): Publishing {
   return { locate, objects: [], codes: new Set(), modules: new Set(), isThreadLocal: false };
 }
 
+/** In place of a value that main has changed under its readers. */
+export class Spoilt {
+  readonly error: GoError;
+
+  constructor(error: GoError) {
+    this.error = error;
+  }
+}
+
 function isExplained(value: unknown): boolean {
-  return value === UNINITIALISED || value === OVERTAKEN || value instanceof Refusal;
+  return value === UNINITIALISED || value === OVERTAKEN || value instanceof Refusal || value instanceof Spoilt;
 }
 
 export class Edition {
@@ -91,10 +102,11 @@ export class Edition {
       if (value === OVERTAKEN) {
         throw new GoError(
           "ERR_GO_CAPTURE",
-          `A goroutine read ${label}, to which main has assigned since the function that reads it was handed over. ` +
+          `A goroutine read ${label}, which main has changed since the function that reads it was handed over. ` +
             "Pass the value along with the function, or hand the function over again after the change.",
         );
       }
+      if (value instanceof Spoilt) throw value.error;
       if (value instanceof Refusal) throw describeRefusal(label, [], value);
       if (value instanceof PackageExport && value.isThreadLocal) {
         whole.modules.add(value.url);
@@ -144,6 +156,15 @@ export class Edition {
     return this.shadow !== undefined;
   }
 
+  /** Whether it has parts that could change. */
+  get isMutable(): boolean {
+    return !(this.table?.isEmpty && this.shadow?.isEmpty);
+  }
+
+  get isSlowToCompare(): boolean {
+    return (this.wasSealed ? 0 : (this.table?.size ?? 0)) + (this.shadow?.size ?? 0) >= SLOW;
+  }
+
   /** The cost is easy to overlook, since it is spread over many calls. */
   private compare(shadow: Shadow): boolean {
     if (shadow.size < LARGE) return shadow.isUnchanged();
@@ -152,7 +173,7 @@ export class Edition {
     const ms = now() - start;
     if (this.msCompared < WARN_AT_MS && this.msCompared + ms >= WARN_AT_MS) {
       process.emitWarning(
-        `Each go() that reaches ${this.label} takes ${ms.toFixed(1)} ms to check that main has not changed it. ` +
+        `A go() that reaches ${this.label} takes ${ms.toFixed(1)} ms to check that main has not changed it. ` +
           "To skip that, freeze its arrays and objects, keep its numbers in a shared() array, or build it with perThread().",
         { code: "GO_SLOW_CAPTURE" },
       );
@@ -176,6 +197,11 @@ export class Edition {
 
 /** Negative, so as not to meet the number of a walk. */
 let lastPass = 0;
+
+export function newPass(): number {
+  return --lastPass;
+}
+
 let lastMessage = 0;
 
 function publishConstant(value: object, message: number): Place | undefined {
@@ -185,7 +211,7 @@ function publishConstant(value: object, message: number): Place | undefined {
     findNewConstants();
   }
   if (!isConstant(value)) return undefined;
-  const pass = --lastPass;
+  const pass = newPass();
   // An edition of its own keeps the constant in one place, whatever happens to the data that holds it.
   let edition = constantEditions.get(value);
   if (!edition?.isCurrent(pass)) {

@@ -2,19 +2,22 @@
 import { types } from "node:util";
 import { GoError } from "../errors.ts";
 import { goroutineRecords } from "../memory/allocator.ts";
-import { MAIN_THREAD, words } from "../memory/arena.ts";
+import { MAIN_THREAD, onMain, words } from "../memory/arena.ts";
 import { load } from "../memory/atomics.ts";
 import { G, Thread, threadRecord } from "../memory/layout.ts";
 import { machinesEnd } from "../scheduler/machines.ts";
 import { deliverMail } from "../scheduler/ready.ts";
 import { hasMail } from "../scheduler/threads.ts";
+import { Auditor } from "./audits.ts";
 import type { Binding } from "./binding.ts";
-import { wasPublished } from "./edition.ts";
+import { newPass, wasPublished } from "./edition.ts";
 import type { SourceUnit } from "./source-unit.ts";
 import { Unit } from "./unit.ts";
 
 /** Units with goroutines that main has started. One whose goroutines have all ended leaves at the next search. */
 const inUse = new Set<SourceUnit>();
+/** Units that crossed in a message. Any goroutine may have one. */
+const sent = new Set<SourceUnit>();
 const published = new Set<Binding>();
 const NONE: readonly SourceUnit[] = [];
 let linkedLately: readonly SourceUnit[] | undefined;
@@ -23,18 +26,82 @@ let epoch = 0;
 /** How many of main's goroutines hold units. */
 let tasks = 0;
 
+/** Whether any published value has parts that main could change. */
+let hasMutableData = false;
+
+/**
+ * Spawns with no `await` between them. Once the first has compared a large value, it has a reader, so a change is
+ * an error whenever it is found. The later spawns share one comparison, before any of their tasks can settle.
+ */
+class Burst {
+  readonly compared = new Set<Binding>();
+  readonly trusted = new Set<Binding>();
+  readonly onChange: ((error: GoError) => void)[] = [];
+}
+
+let burst: Burst | undefined;
+/** The large values that the present spawn has reached, if it can fail later on. */
+let largeLately: Binding[] | undefined;
+const NO_BINDINGS: Binding[] = [];
+let hasTrusted = false;
+
 /** Starts to note the units that cross, so that a spawn can hold them until its goroutine ends. */
-export function noteLinks(): void {
+export function noteLinks(canFailLater = false): void {
   linkedLately = NONE;
+  largeLately = canFailLater ? NO_BINDINGS : undefined;
+  hasTrusted = false;
+}
+
+/** While this holds, tasks must not settle. */
+export function isInBurst(): boolean {
+  return burst !== undefined;
+}
+
+/** Whether the last spawn skipped a comparison, and so has to call `ifFoundChanged`. */
+export function startedOnTrust(): boolean {
+  return hasTrusted;
+}
+
+export function ifFoundChanged(fail: (error: GoError) => void): void {
+  burst?.onChange.push(fail);
+}
+
+function extendBurst(large: Binding[]): void {
+  if (burst === undefined) Promise.resolve().then(endBurst);
+  burst ??= new Burst();
+  for (const binding of large) burst.compared.add(binding);
+}
+
+function endBurst(): void {
+  if (burst === undefined) return;
+  const { trusted, onChange } = burst;
+  burst = undefined;
+  const found = withdrawChanged(trusted);
+  if (found !== undefined) for (const fail of onChange) fail(changeError("has changed", found));
+}
+
+/** Brings a binding's publication up to date, for a crossing that reaches it. */
+export function refresh(binding: Binding, pass: number): void {
+  if (burst?.compared.has(binding) && largeLately !== undefined && binding.hasSameValue()) {
+    burst.trusted.add(binding);
+    hasTrusted = true;
+  } else {
+    if (!binding.isCurrent(pass)) republish(binding, pass);
+    if (binding.isSlowToCompare && largeLately !== undefined) largeLately = [...largeLately, binding];
+  }
+  binding.checkModules();
 }
 
 export function noteLink(units: readonly SourceUnit[]): void {
+  if (hasMutableData) auditor.watch();
   if (linkedLately !== undefined) linkedLately = linkedLately === NONE ? units : [...linkedLately, ...units];
+  else for (const unit of units) sent.add(unit);
 }
 
 export function holdLinks(): readonly SourceUnit[] {
   const linked = linkedLately ?? NONE;
-  linkedLately = undefined;
+  if (largeLately !== undefined && largeLately.length > 0) extendBurst(largeLately);
+  linkedLately = largeLately = undefined;
   if (linked.length > 0) tasks++;
   for (const unit of linked) holdForGood(unit);
   return linked;
@@ -63,17 +130,23 @@ function unitsOfDescendants(): SourceUnit[] {
   return [...ids].map((id) => Unit.at(id) as SourceUnit);
 }
 
-function findReader(matches: (binding: Binding) => boolean): [SourceUnit, Binding] | undefined {
+function readers(): Set<SourceUnit> {
   for (const unit of inUse) if (unit.users === 0) inUse.delete(unit);
-  for (const unit of new Set([...inUse, ...unitsOfDescendants()])) {
+  return new Set([...inUse, ...unitsOfDescendants()]);
+}
+
+type Reading = [SourceUnit, Binding];
+
+function findReader(matches: (binding: Binding) => boolean): Reading | undefined {
+  for (const unit of readers()) {
     const binding = unit.reached().find((binding) => binding.isReadable && matches(binding));
     if (binding !== undefined) return [unit, binding];
   }
   return undefined;
 }
 
-function refuseChange(verb: string, [reader, binding]: [SourceUnit, Binding]): never {
-  throw new GoError(
+function changeError(verb: string, [reader, binding]: Reading): GoError {
+  return new GoError(
     "ERR_GO_CAPTURE",
     `Main ${verb} ${binding.label}, while a goroutine that reads it is still running in ${reader.label}. ` +
       "Pass the value as an argument, or wait for that goroutine before changing it. " +
@@ -81,11 +154,38 @@ function refuseChange(verb: string, [reader, binding]: [SourceUnit, Binding]): n
   );
 }
 
+/** @returns One of those that have changed under a known reader. */
+function withdrawChanged(bindings: Iterable<Binding>): Reading | undefined {
+  const pass = newPass();
+  let last: Reading | undefined;
+  for (const binding of bindings) {
+    if (binding.isCurrent(pass)) continue;
+    const found = findReader((other) => other === binding);
+    if (found !== undefined) binding.spoil(changeError("has changed", found));
+    else if (binding.isWorthAuditing) binding.overtake();
+    last = found ?? last;
+  }
+  return last;
+}
+
+const auditor = new Auditor(() => {
+  const running = readers();
+  const reached = running.size === 0 ? [] : [...running, ...sent].flatMap((unit) => unit.reached());
+  withdrawChanged(new Set(reached.filter((binding) => binding.isWorthAuditing)));
+  return running.size > 0;
+});
+
+/** Before main does something that a goroutine may be waiting for, and may take as a sign that data is ready. */
+export function beforeSignal(): void {
+  if (onMain) auditor.beforeSignal();
+}
+
 /** For changes that no assignment to a variable shows, such as those inside an object. */
-export function republish(binding: Binding, pass: number): void {
+function republish(binding: Binding, pass: number): void {
   const found = binding.isReadable ? findReader((other) => other === binding) : undefined;
-  if (found !== undefined) refuseChange("has changed", found);
+  if (found !== undefined) throw changeError("has changed", found);
   binding.publish(pass);
+  hasMutableData ||= binding.isWorthAuditing;
   published.add(binding);
   epoch++;
 }
@@ -94,10 +194,11 @@ function refuseIfRead(verb: string, matches: (binding: Binding) => boolean): voi
   let found = findReader(matches);
   if (found !== undefined && hasMail()) {
     // The reader may have ended, unknown to main.
+    endBurst();
     deliverMail();
     found = findReader(matches);
   }
-  if (found !== undefined) refuseChange(verb, found);
+  if (found !== undefined) throw changeError(verb, found);
 }
 
 /** For each published object, the epoch in which no goroutine reached it. */

@@ -158,6 +158,10 @@ export class Shadow {
     return true;
   }
 
+  get isEmpty(): boolean {
+    return this.records.length === 0 && this.checks.length === 0;
+  }
+
   isUnchanged(): boolean {
     return this.areRecordsUnchanged() && this.checks.every((check) => check());
   }

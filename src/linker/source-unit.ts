@@ -5,7 +5,7 @@ import { type AnyFunction, PackageExport } from "../values/code.ts";
 import { Binding } from "./binding.ts";
 import { blocksThrough } from "./blocking.ts";
 import { type BindingReference, type Cell, liveCell } from "./cells.ts";
-import { noteLink, republish } from "./holds.ts";
+import { noteLink, refresh } from "./holds.ts";
 import { Members } from "./members.ts";
 import type { PerThreadSource } from "./per-thread-source.ts";
 import { announceModules } from "./setups.ts";
@@ -40,11 +40,6 @@ export function withoutLinking(copy: () => void): void {
 
 export function referenceTo(binding: Binding): BindingReference {
   return [binding.address, binding.label];
-}
-
-function refresh(binding: Binding, pass: number): void {
-  if (!binding.isCurrent(pass)) republish(binding, pass);
-  binding.checkModules();
 }
 
 export class SourceUnit extends Unit {
@@ -111,6 +106,7 @@ export class SourceUnit extends Unit {
     if (members !== undefined) {
       const bind = (name: string, read: () => unknown): BindingReference => this.bind(this.memberBindings, name, read);
       description.members = bind("the members", () => (this.isExposed ? members.list(bind) : undefined));
+      this.memberBindings[0].isReadByRuntime = true;
       if (info.isClass) description.base = this.bind(this.bindings, "the base class", () => members.declaredBase);
     }
     this.isExposed ||= info.exposesItself;
