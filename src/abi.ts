@@ -102,6 +102,17 @@ export const STATELESS_GLOBALS: readonly string[] = `undefined NaN Infinity Obje
   encodeURIComponent decodeURIComponent structuredClone atob btoa Buffer URL URLSearchParams TextEncoder TextDecoder
   DOMException console performance`.split(/\s+/);
 
+/** The names of the built-in methods that change their receiver. */
+export const MUTATING_METHOD: RegExp =
+  /^(push|pop|shift|unshift|splice|sort|reverse|fill|copyWithin|add|delete|clear|resize|transfer(ToFixedLength)?|getOrInsert(Computed)?|set([A-Z]\w*)?|write\w*|(ascii|base64(url)?|latin1|hex|ucs2|utf8)Write|swap\d+)$/;
+
+/** The built-in functions that change their first argument. */
+export const MUTATING_FUNCTIONS: readonly string[] = Object.entries({
+  Object: "assign defineProperty defineProperties setPrototypeOf",
+  Reflect: "set defineProperty deleteProperty setPrototypeOf",
+  Atomics: "add sub and or xor store exchange compareExchange",
+}).flatMap(([holder, names]) => names.split(" ").map((name) => `${holder}.${name}`));
+
 /** Array methods that take a callback and have a twin in the runtime. */
 export const ITERATION_METHODS = ["forEach", "map", "filter", "reduce", "some", "every", "find", "findIndex"] as const;
 

@@ -1,24 +1,30 @@
 /** What can be told about a call, or about where a value comes from, by looking at it. */
 import type { Node } from "oxc-parser";
-import { ITERATION_METHODS, STATELESS_GLOBALS } from "../abi.ts";
+import { ITERATION_METHODS, MUTATING_FUNCTIONS, MUTATING_METHOD, STATELESS_GLOBALS } from "../abi.ts";
 import type { Analysis, Callable } from "./model.ts";
 import {
   type AnyFunctionNode,
+  baseOf,
   chainRoot,
   isClass,
   isFunction,
+  linksOf,
   mayNamePackage,
   type NodeOf,
   propertyName,
   propertyPath,
   requiredSpecifier,
 } from "./syntax.ts";
+import { descendantsOf } from "./walk.ts";
 
 const stateless = new Set(STATELESS_GLOBALS);
-const MUTATING_METHOD =
-  /^(push|pop|shift|unshift|splice|sort|reverse|fill|copyWithin|add|delete|clear|set([A-Z]\w*)?|write\w*|swap\d+)$/;
-const MUTATING_FUNCTION =
-  /^(Object\.(assign|definePropert(y|ies)|setPrototypeOf)|Reflect\.(set|defineProperty|deleteProperty|setPrototypeOf)|Atomics\.(add|sub|and|or|xor|store|exchange|compareExchange))$/;
+const VIEW_CLASS = /^(\w+\dArray|Uint8ClampedArray|DataView)$/;
+/** Methods of data and of promises. One that is called on what a package gave is not taken for the package's own. */
+const BUILT_IN_METHODS = new Set(
+  [Object, Array, String, RegExp, Map, Set, Promise, DataView, Buffer].flatMap(({ prototype }) =>
+    Object.getOwnPropertyNames(prototype),
+  ),
+);
 /** Functions of Node that write into a buffer, and which argument that is. */
 const FILLED_ARGUMENT = new Map(
   Object.entries({ copy: 0, getRandomValues: 0, randomFill: 0, randomFillSync: 0, encodeInto: 1, readSync: 1 }),
@@ -83,34 +89,107 @@ export function mutatesReceiver(callee: Node): boolean {
   return MUTATING_METHOD.test(propertyName(callee) ?? "");
 }
 
-/** For the `x` of `Object.assign(x, y)`, `[].push.call(x, y)`, `buffer.copy(x)` and their kin. */
-export function checkOfArgument(analysis: Analysis, call: NodeOf<"CallExpression">, node: Node): Check | undefined {
-  const {
-    callee,
-    arguments: [first, second],
-  } = call;
-  if (node.type === "SpreadElement" || (node !== first && node !== second)) return undefined;
-  const path = propertyPath(callee);
-  const name = callee.type === "Identifier" ? callee.name : (path.at(-1) ?? "");
-  const fullName = [globalAtRoot(analysis, callee), ...path].join(".");
-  if (FILLED_ARGUMENT.get(name) === (node === first ? 0 : 1)) return "checkBytes";
-  if (node === second) {
-    const isReceiver = fullName === "Reflect.apply" || name === "forEach";
-    return isReceiver && mutatesReceiver(first) ? "checkMutable" : undefined;
-  }
-  if (["call", "apply", "bind"].includes(name))
-    return MUTATING_METHOD.test(path.at(-2) ?? "") ? "checkMutable" : undefined;
-  return MUTATING_FUNCTION.test(fullName) ? "checkWritable" : undefined;
+export function mayMatch(callee: Node): boolean {
+  return /^(test|exec|match|matchAll|replace|replaceAll|search|split)$/.test(propertyName(callee) ?? "");
 }
 
-/** `new DataView(x)`, `new Uint8Array(x.buffer)` and `Buffer.from(x.buffer)`, which show another object's bytes. */
-export function makesView(analysis: Analysis, node: Node): boolean {
-  if ((node.type !== "NewExpression" && node.type !== "CallExpression") || node.arguments.length === 0) return false;
-  const name = [globalAtRoot(analysis, node.callee), ...propertyPath(node.callee)].join(".");
-  return (
-    name === "DataView" ||
-    (/^\w+\dArray$|^Uint8ClampedArray$|^Buffer\.from$/.test(name) && propertyName(node.arguments[0]) === "buffer")
-  );
+function fullNameOf(analysis: Analysis, callee: Node): string {
+  return [globalAtRoot(analysis, callee), ...propertyPath(callee)].join(".");
+}
+
+/** For the `x` of `Object.assign(x, y)`, `buffer.copy(x)` and their kin. */
+export function checkOfArgument(analysis: Analysis, call: NodeOf<"CallExpression">, node: Node): Check | undefined {
+  const { callee } = call;
+  const position = (call.arguments as Node[]).indexOf(node);
+  if (node.type === "SpreadElement" || position > 1) return undefined;
+  const name = callee.type === "Identifier" ? callee.name : (propertyName(callee) ?? "");
+  // It fills the buffer after it has returned.
+  const isRead = name === "read" && position === 1 && mayBeForeign(analysis, callee, true);
+  if (isRead || FILLED_ARGUMENT.get(name) === position) return "checkBytes";
+  return position === 0 && MUTATING_FUNCTIONS.includes(fullNameOf(analysis, callee)) ? "checkWritable" : undefined;
+}
+
+function isWrittenOut(analysis: Analysis, node: Node): boolean {
+  const variable = analysis.variables.get(node);
+  const value = variable?.isAssigned ? node : (variable?.value ?? node);
+  return isFunction(value) || isClass(value) || variable?.kind === "self";
+}
+
+/** For the `f` of `f.call(…)`, `f.apply(…)` and `f.bind(…)`, if that may be a built-in that changes something. */
+export function passesCallOn(analysis: Analysis, callee: NodeOf<"MemberExpression">): boolean {
+  const { object } = callee;
+  if (!/^(call|apply|bind)$/.test(propertyName(callee) ?? "") || object.type === "Super") return false;
+  return !isWrittenOut(analysis, object) && fullNameOf(analysis, object) !== "Reflect";
+}
+
+/** For the `f` of `Reflect.apply(f, …)`, `items.reduce(f, …)` and `Function.prototype.call.bind(f)`, likewise. */
+export function isCalledByBuiltIn(analysis: Analysis, call: NodeOf<"CallExpression">, node: Node): boolean {
+  if (node !== call.arguments[0] || node.type === "SpreadElement" || isWrittenOut(analysis, node)) return false;
+  const path = propertyPath(call.callee).slice(-2).join(".");
+  if (fullNameOf(analysis, call.callee) === "Reflect.apply" || /^(call|apply)\.(call|apply|bind)$/.test(path))
+    return true;
+  return /(^|\.)(forEach|map|reduce|reduceRight)$/.test(path) && call.arguments.length > 1;
+}
+
+/** For a method by which a lowered `using` takes its value. */
+function isOfDisposals(analysis: Analysis, callee: Node): boolean {
+  const initialiser = analysis.variables.get(chainRoot(callee))?.initialiser;
+  return initialiser !== undefined && opensDisposals(analysis, initialiser);
+}
+
+/** What `node` is made from by members, calls, `new`, `await` and variables that never change. */
+function originOf(analysis: Analysis, node: Node, stepsLeft = 16): Node {
+  const variable = analysis.variables.get(node);
+  let next: Node | undefined =
+    node.type === "MemberExpression" || node.type === "CallExpression" ? baseOf(node) : undefined;
+  if (node.type === "CallExpression" && isOfDisposals(analysis, node.callee)) next = node.arguments[0];
+  else if (node.type === "NewExpression") next = node.callee;
+  else if (node.type === "AwaitExpression") next = node.argument;
+  else if (node.type === "ChainExpression") next = node.expression;
+  else if (variable && !variable.isAssigned && !mayBeForeign(analysis, node, true)) next = variable.initialiser;
+  return next === undefined || stepsLeft === 0 ? node : originOf(analysis, next, stepsLeft - 1);
+}
+
+/** Whether the call may be of a built-in that changes something, under a name that does not show it. */
+export function mayHideMutation(analysis: Analysis, { callee, arguments: [first] }: NodeOf<"CallExpression">): boolean {
+  if (callee.type === "MemberExpression" && callee.computed) return callee.object.type !== "Super";
+  if (MUTATING_FUNCTIONS.includes(fullNameOf(analysis, callee))) return first?.type === "SpreadElement";
+  if (callee.type !== "Identifier" || isWrittenOut(analysis, callee)) return false;
+  return /^(Object|Reflect|Atomics)$/.test(globalAtRoot(analysis, originOf(analysis, callee)) ?? "");
+}
+
+function mayBeObject(node: Node): boolean {
+  return !isFunction(node) && !/^(Literal|TemplateLiteral|(Binary|Unary|Update)Expression)$/.test(node.type);
+}
+
+/** Whether the call may hand an object to a package or to Node: to an import, or to something that one has made. */
+export function mayLend(analysis: Analysis, call: NodeOf<"CallExpression">): boolean {
+  const { callee } = call;
+  if (!call.arguments.some(mayBeObject) || requiredSpecifier(call) !== undefined) return false;
+  if (!/^(Identifier|(Member|Call)Expression)$/.test(callee.type) || isOfDisposals(analysis, callee)) return false;
+  const origin = originOf(analysis, callee);
+  const source = analysis.variables.get(origin)?.source;
+  if (globalAtRoot(analysis, origin) === "Promise") return false;
+  if (source?.[0].startsWith("gosched") && source[1] !== "perThread") return false;
+  if (mayBeForeign(analysis, callee, true)) return true;
+  return !BUILT_IN_METHODS.has(propertyName(callee) ?? "") && mayBeForeign(analysis, origin, true);
+}
+
+/** `new Uint8Array(x)`, `Buffer.from(x)` and `new AnyClass(x.buffer)`, which may show the bytes of another object. */
+export function mayMakeView(analysis: Analysis, node: Node): boolean {
+  if (node.type !== "NewExpression" && node.type !== "CallExpression") return false;
+  const { callee } = node;
+  const [source] = node.arguments;
+  if (source === undefined || !mayBeObject(source) || /^(Spread|Array)/.test(source.type)) return false;
+  if (propertyName(source) === "length" || linksOf(node).some(({ optional }) => optional)) return false;
+  if (node.type === "CallExpression") return fullNameOf(analysis, callee) === "Buffer.from";
+  if (callee.type === "Identifier" && analysis.globals.has(callee)) return VIEW_CLASS.test(callee.name);
+  // The source will be evaluated first, which must not matter.
+  const parts = [...descendantsOf(callee), ...descendantsOf(source)];
+  if (!parts.every(({ type }) => /^(Identifier|Literal|(Member|This)Expression)$/.test(type))) return false;
+  if (propertyName(source) === "buffer" || propertyName(callee) === "constructor") return true;
+  if (callee.type === "MemberExpression") return callee.computed && source.type === "Identifier";
+  return !isWrittenOut(analysis, callee) && analysis.variables.get(callee)?.kind !== "import";
 }
 
 /** Whether the callee certainly has no twin, or gains nothing from one. */

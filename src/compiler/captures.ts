@@ -22,6 +22,7 @@ export function analyse(program: Program, source: string, isCommonJs: boolean): 
     source,
     isCommonJs,
     hasDynamicScope: false,
+    readsLastMatch: false,
     callables: new Map(),
     scopes: new Map(),
     variables: new Map(),
@@ -127,6 +128,11 @@ function resolveHome(analysis: Analysis, { node, name, scope }: Reference, home:
   if (scope.owner !== home) addCapture(variable, scope.owner as Callable, []);
 }
 
+/** For the `RegExp` of `RegExp.$1`, `RegExp.lastMatch` or `RegExp[key]`. */
+function namesLastMatch({ source }: Analysis, { end }: Node): boolean {
+  return /^(\[|\??\.(\$|input|last|left|right))/.test(source.slice(end, end + 8));
+}
+
 function resolve(analysis: Analysis, reference: Reference, bindingIndexes: Map<string, number>): void {
   const { node, name, scope } = reference;
   const found = scope.lookUp(name);
@@ -138,6 +144,11 @@ function resolve(analysis: Analysis, reference: Reference, bindingIndexes: Map<s
   } else if (variable === undefined) {
     analysis.globals.add(node);
     analysis.globalNames.add(name);
+    if (name === "RegExp" && namesLastMatch(analysis, node)) {
+      analysis.readsLastMatch = true;
+      // Another module's function may make the match.
+      if (scope.owner) scope.owner.runsNatively = true;
+    }
   } else {
     const { owner } = variable.scope;
     if (variable.kind === "this" && owner) owner.usesThis = true;

@@ -177,6 +177,8 @@ export interface Analysis {
   isCommonJs: boolean;
   /** Sloppy code uses `with` or direct `eval`, so a name may not mean what it seems to. */
   hasDynamicScope: boolean;
+  /** It reads `RegExp.$1` or the like, which belong to the thread. */
+  readsLastMatch: boolean;
   callables: Map<Node, Callable>;
   /** By the node that opens each. */
   scopes: Map<Node, Scope>;

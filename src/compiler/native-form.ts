@@ -9,11 +9,16 @@ import {
   checkOfArgument,
   gainsFromTwin,
   globalAtRoot,
-  makesView,
+  isCalledByBuiltIn,
   mayBeForeign,
+  mayHideMutation,
+  mayLend,
+  mayMakeView,
+  mayMatch,
   mutatesReceiver,
   needsEntrySafepoint,
   opensDisposals,
+  passesCallOn,
 } from "./calls.ts";
 import { capturesTooEarly } from "./captures.ts";
 import type { Analysis, Callable, Variable } from "./model.ts";
@@ -153,7 +158,7 @@ export class NativePrinter extends Printer {
     const enter = `const ${OWNER} = ${RT}.enterTry();`;
     const text = this.splice(node, (child) => {
       if (child !== node.finalizer) return this.print(child);
-      const cleanUp = `${RT}.enterFinally(${OWNER}); try ${this.print(child)} finally { ${RT}.leaveFinally(${OWNER}); }`;
+      const cleanUp = `${RT}.enterFinally(${OWNER}); try ${this.printFinalizer(child)} finally { ${RT}.leaveFinally(${OWNER}); }`;
       return `{ ${this.isInAsync ? "" : enter} ${cleanUp} }`;
     });
     return this.isInAsync && node.finalizer ? `{ ${enter} ${text} }` : text;
@@ -162,9 +167,19 @@ export class NativePrinter extends Printer {
   override print(node: Node): string {
     const text = this.evaluated.get(node);
     if (text !== undefined) return text;
-    return makesView(this.analysis, node)
-      ? `(${RT}.markLikeBuffer(${this.printAfresh(node)}))`
-      : this.printAfresh(node);
+    return mayMakeView(this.analysis, node) ? this.printView(node as NodeOf<"NewExpression">) : this.printAfresh(node);
+  }
+
+  /** Asking a small typed array for its buffer is slow, so the source is looked at instead. */
+  private printView(node: NodeOf<"NewExpression">): string {
+    const [source] = node.arguments;
+    const value = this.print(source);
+    const earlier = this.evaluated.get(source);
+    this.evaluated.set(source, STORE_TARGET);
+    const view = this.printAfresh(node);
+    if (earlier === undefined) this.evaluated.delete(source);
+    else this.evaluated.set(source, earlier);
+    return `(${RT}.markLikeSource(${STORE_TARGET} = (${value}), ${view}))`;
   }
 
   protected printAfresh(node: Node): string {
@@ -295,6 +310,7 @@ export class NativePrinter extends Printer {
     const isWrapped = (part: Link, index: number): boolean => {
       const call: Link | undefined = links[index - 2];
       if (deletes ? index === 1 : call?.type === "CallExpression" && mutatesReceiver(call.callee)) return true;
+      if (this.checkOfCallee(links[index - 1]) !== undefined) return true;
       return part.type === "MemberExpression" && this.isIndirect(part);
     };
     const wrapped = links.findIndex(isWrapped);
@@ -336,25 +352,43 @@ export class NativePrinter extends Printer {
 
   private printCall(node: NodeOf<"CallExpression">): string {
     return this.splice(node, (child) =>
-      child === node.callee ? this.printCallee(child) : this.printArgument(node, child),
+      child === node.callee ? this.printCallee(child, this.checkOfCallee(node)) : this.printArgument(node, child),
     );
   }
 
+  /** The function of the runtime that stands in for the callee, if that could change a snapshot unseen. */
+  private checkOfCallee(call: Node | undefined): string | undefined {
+    if (call?.type !== "CallExpression") return undefined;
+    if (mayLend(this.analysis, call)) return `${RT}.lent`;
+    return mayHideMutation(this.analysis, call) ? `${RT}.guarded` : undefined;
+  }
+
+  /** `callee` evaluates that of `call`, which has no twin. */
+  checkedCallee(call: Node, callee: string): string {
+    const check = this.checkOfCallee(call);
+    return check === undefined ? callee : `${check}(${callee})`;
+  }
+
   printArgument(call: NodeOf<"CallExpression">, node: Node): string {
+    if (isCalledByBuiltIn(this.analysis, call, node)) return `${RT}.guarded((${this.print(node)}))`;
     const check = checkOfArgument(this.analysis, call, node);
     return this.withSite(call, node, check ? this.printWritable(node, check) : this.print(node));
   }
 
-  private printCallee(node: Node): string {
+  private printCallee(node: Node, wantedCheck?: string): string {
+    const check = this.mayShortCircuit(node) || node.type === "ChainExpression" ? undefined : wantedCheck;
     const variable = this.analysis.variables.get(node);
     // A cell or a box must not become `this`.
-    if (this.analysis.bindingAt.has(node) || (variable && this.isInBox(variable))) return `(0, ${this.print(node)})`;
-    if (node.type !== "MemberExpression") return this.print(node);
+    const isHeld = this.analysis.bindingAt.has(node) || (variable && this.isInBox(variable));
+    if (isHeld || node.type !== "MemberExpression") {
+      const text = this.print(node);
+      return check ? `(${check}((${text})))` : isHeld ? `(0, ${text})` : text;
+    }
     if (node.object.type === "Super" && mutatesReceiver(node) && !this.isIndirect(node))
       return this.printCheckedSuper(node, "checkMutable");
     const receiver = this.printReceiver(node);
-    if (!this.isIndirect(node)) return this.printMember(node, receiver);
-    return `(${RT}.boundTo(${STORE_TARGET} = (${receiver}), ${this.printMember(node, STORE_TARGET)}))`;
+    if (!this.isIndirect(node) && !check) return this.printMember(node, receiver);
+    return `(${RT}.boundTo(${STORE_TARGET} = (${receiver}), ${check ?? ""}(${this.printMember(node, STORE_TARGET)})))`;
   }
 
   /** `text` evaluates the object of `callee`. */
@@ -364,7 +398,11 @@ export class NativePrinter extends Printer {
     if (text === undefined && globalAtRoot(this.analysis, root) === "globalThis")
       this.evaluated.set(root, `(${RT}.entangle(), globalThis)`);
     const receiver = this.checkedIfRaced(object, text ?? this.printObject(callee));
-    return mutatesReceiver(callee) ? this.printWritable(object, "checkMutable", receiver) : receiver;
+    if (mutatesReceiver(callee)) return this.printWritable(object, "checkMutable", receiver);
+    if (this.mayShortCircuit(object) || object.type === "Super") return receiver;
+    if (passesCallOn(this.analysis, callee)) return `(${RT}.guarded((${receiver})))`;
+    // Until it awaits, no other goroutine may replace the match.
+    return this.analysis.readsLastMatch && mayMatch(callee) ? `(${RT}.touchGlobal((${receiver})))` : receiver;
   }
 
   /** What changes is `this`, and the key is the only place for a check. */
@@ -378,7 +416,7 @@ export class NativePrinter extends Printer {
     const variable = this.analysis.variables.get(node);
     if (variable === undefined || variable.isAssigned || variable.scope.owner !== this.unit) return false;
     const { value: initialiser } = variable;
-    if (initialiser === undefined || makesView(this.analysis, initialiser)) return false;
+    if (initialiser === undefined || mayMakeView(this.analysis, initialiser)) return false;
     const isBuiltIn =
       initialiser.type === "NewExpression" &&
       globalAtRoot(this.analysis, initialiser.callee)?.match(/Array$|^Map$|^Set$/);

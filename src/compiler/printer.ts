@@ -1,6 +1,6 @@
 /** Prints a syntax tree as its own source text, with a tag on each function and class. */
 import type { Class, Node } from "oxc-parser";
-import { Global } from "../abi.ts";
+import { Global, PREFIX } from "../abi.ts";
 import { mayStartGoroutine, opensDisposals } from "./calls.ts";
 import type { Analysis, Callable, Variable } from "./model.ts";
 import {
@@ -22,6 +22,9 @@ import {
   withName,
 } from "./syntax.ts";
 import { at, lineAndColumn } from "./text.ts";
+import { descendantsOf } from "./walk.ts";
+
+const BODY = `${PREFIX}body`;
 
 export abstract class Printer {
   protected readonly analysis: Analysis;
@@ -86,9 +89,22 @@ export abstract class Printer {
       case "CallExpression":
         if (opensDisposals(this.analysis, node)) return `(new ${Global.runtime}.Disposals())`;
         return this.splice(node, (child) => this.withSite(node, child, this.print(child)));
+      case "TryStatement":
+        return this.splice(node, (child) =>
+          child === node.finalizer ? this.printFinalizer(child) : this.print(child),
+        );
       default:
         return this.splice(node);
     }
+  }
+
+  /** When a group fails, it spares the waits in a `finally` of its body. */
+  protected printFinalizer(block: Node): string {
+    const waits = descendantsOf(block, (node) => !isFunction(node)).some(
+      (node) => node.type === "AwaitExpression" || ("await" in node && node.await),
+    );
+    if (!waits) return this.print(block);
+    return `{ const ${BODY} = ${Global.runtime}.maskBody(); try ${this.print(block)} finally { ${BODY}?.mask(-1); } }`;
   }
 
   /** `text` evaluates `part`. The last argument of a `go` call says where that call is. */

@@ -4,6 +4,7 @@ import type { Frame } from "../linker/unit.ts";
 import { words } from "../memory/arena.ts";
 import { self } from "../memory/counters.ts";
 import { Thread } from "../memory/layout.ts";
+import { guardMutators } from "./mutators.ts";
 import { SUSPENDED, saveFrame } from "./running.ts";
 import { giveTwin, type Twin, twinOf } from "./twins.ts";
 
@@ -89,6 +90,7 @@ const iterationCode = {
 };
 
 export function installArrayTwins(): void {
+  guardMutators();
   for (const method of ITERATION_METHODS) {
     const native = Array.prototype[method];
     giveTwin(native, (_use: Use, array: unknown[], fn: unknown, ...extra: unknown[]): unknown => {

@@ -7,6 +7,7 @@ import { Contact, contact, entangle, touch } from "../linker/contact.ts";
 import type { AnyFunction } from "../values/code.ts";
 import { Handle } from "../values/handles.ts";
 import { applyVisibly } from "./callee.ts";
+import { applyLending } from "./lending.ts";
 import { regainProcessor } from "./safepoint.ts";
 import { type Twin, twinOf } from "./twins.ts";
 
@@ -51,7 +52,7 @@ export function touchGlobal<T>(value: T): T {
 }
 
 export function callForeign(fn: AnyFunction, use: Use, self: unknown, args: unknown[]): unknown {
-  const result = applyVisibly(fn, self, expose(args));
+  const result = applyLending(applyVisibly, fn, self, expose(args));
   regainProcessor();
   // An awaited promise is judged by what it gives.
   return use === Use.Discarded || (use === Use.Awaited && result instanceof Promise) ? result : expose(result);

@@ -13,12 +13,15 @@ import { Thread } from "../memory/layout.ts";
 import { type AnyFunction, ClosureTag, useLinker } from "../values/code.ts";
 import { Handle } from "../values/handles.ts";
 import { blankMode, declarePrivate, privateAccess } from "../values/private-state.ts";
-import { checkWritable, markReadOnly, READ_ONLY } from "../values/snapshots.ts";
+import { checkWritable, READ_ONLY } from "../values/snapshots.ts";
 import { awaitValue } from "./await.ts";
+import { maskBody } from "./body-scope.ts";
 import { enterFinally, enterTry, leaveFinally } from "./cancellation.ts";
 import { Disposals } from "./disposal.ts";
 import { expose, touchGlobal, twinOfImported } from "./foreign.ts";
 import * as iteration from "./iteration.ts";
+import { lent } from "./lending.ts";
+import { guarded, markLikeSource } from "./mutators.ts";
 import { ownContinuations } from "./owner.ts";
 import { running, SUSPENDED, saveFrame } from "./running.ts";
 import { pause } from "./safepoint.ts";
@@ -28,7 +31,7 @@ import { TWIN, tag, tagClosure, twinIn } from "./twins.ts";
 const UNINITIALISED = Symbol("gosched.uninitialised");
 
 function isBuiltInCollection(target: object): boolean {
-  return ArrayBuffer.isView(target) || [Array, Map, Set, Date].some((type) => target instanceof type);
+  return ArrayBuffer.isView(target) || [Array, Map, Set, Date, ArrayBuffer].some((type) => target instanceof type);
 }
 
 const support = {
@@ -41,11 +44,15 @@ const support = {
   enterFinally,
   enterTry,
   leaveFinally,
+  maskBody,
   noteSite,
   ownContinuations,
   running,
   expose,
+  guarded,
   importFrom,
+  lent,
+  markLikeSource,
   pause,
   privateAccess,
   requireFrom,
@@ -73,12 +80,6 @@ const support = {
   /** For an argument that a function of Node would fill. A function of the project may just share its name. */
   checkBytes<T extends object>(target: T): T {
     return ArrayBuffer.isView(target) ? checkWritable(target) : target;
-  },
-  /** A new view of a snapshot's bytes is part of the snapshot. */
-  markLikeBuffer(view: ArrayBufferView): ArrayBufferView {
-    const variable: string | undefined = Reflect.get(view.buffer, READ_ONLY);
-    if (variable !== undefined) markReadOnly(view, variable);
-    return view;
   },
   writable(target: { [READ_ONLY]?: unknown } | undefined): unknown {
     return target?.[READ_ONLY] === undefined ? target : checkWritable(target);

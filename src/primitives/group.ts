@@ -5,6 +5,7 @@
 import type { Use } from "../abi.ts";
 import { GoError } from "../errors.ts";
 import { onAbort } from "../execution/abort.ts";
+import { BodyScope } from "../execution/body-scope.ts";
 import { PendingOperation } from "../execution/promises.ts";
 import { call, type Routine, runRoutine, runWithPromises, waitRegardless } from "../execution/routine.ts";
 import { defineOperation } from "../execution/running.ts";
@@ -129,23 +130,33 @@ const joining = defineOperation<Group>(
   { name: "group" },
 );
 
+/** The body runs natively, so that each of its waits is a promise that can be rejected. */
+function* runBody(group: Group, body: AnyFunction): Routine {
+  const { go, signal } = group;
+  const scope = new BodyScope(signal);
+  try {
+    return yield call(() => scope.run(() => body({ go, signal })));
+  } catch (error) {
+    return group.fail(error);
+  } finally {
+    scope.close();
+  }
+}
+
 function* runGroup(body: AnyFunction, options: GroupOptions): Routine {
   checkFunction("group()", body);
   checkLimit(checkOptions("group()", options, ["limit"]).limit);
   const group = newGroup(options.limit);
-  const { go, signal } = group;
+  const { signal } = group;
   const stopWatching = watchCaller(options, "group", (reason) => group.fail(reason));
-  let result: unknown;
-  try {
-    if (!signal.aborted) result = yield call(body, { go, signal });
-  } catch (error) {
-    group.fail(error);
-  }
+  const stopWatchingOuter = BodyScope.current()?.watch((reason) => group.fail(reason));
+  const result = signal.aborted ? undefined : yield* runBody(group, body);
   group.leave();
   try {
     yield waitRegardless(joining, group);
   } finally {
     stopWatching();
+    stopWatchingOuter?.();
   }
   if (signal.aborted) throw group.error;
   abortShared(signal, new DOMException("The group has ended", "AbortError"));
