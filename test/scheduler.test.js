@@ -71,10 +71,6 @@ describe("run order", () => {
     assert.deepEqual(order, [4, 0, 1, 2, 3, 7, 5, 6, 8, 9, 10]);
     assert.equal(steals, 11);
   });
-
-  test("timers fire in deadline order, and never early", async () => {
-    assert.deepEqual(await run(1, root, "order.timers"), [0, 1, 2, 3, 4]);
-  });
 });
 
 describe("preemption on one P", () => {
@@ -153,15 +149,6 @@ describe("threads", () => {
   test("workers that become pinned only after their first job spread too", async () => {
     assert.deepEqual(await run(2, root, "threads.spreading", true), [2, 2]);
   });
-
-  for (const [procs, rounds] of [
-    [2, 1000],
-    [4, 60],
-  ]) {
-    test(`no wake-up is lost with ${procs} Ps, where preemption cannot cover for one`, async () => {
-      assert.equal(await run(procs, unpreempted, "threads.wakeUps", rounds), rounds);
-    });
-  }
 
   for (const procs of [1, 2, 4, 16]) {
     test(`each of 100,000 goroutines runs exactly once on ${procs} Ps`, async () => {

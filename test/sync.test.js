@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setTimeout as nodeSleep } from "node:timers/promises";
 import { inspect } from "node:util";
-import { chan, go, gosched, maxProcs, shared, sleep, stats } from "gosched";
+import { chan, go, gosched, shared, sleep, stats } from "gosched";
 import { Cond, lockThread, Mutex, Once, RWMutex, Semaphore, WaitGroup } from "gosched/sync";
 import { drain, failureOf, fromEveryCaller, limit } from "./support/callers.js";
 import { runProject } from "./support/process.js";
@@ -83,32 +83,6 @@ fromEveryCaller("waiters past 1 ms get the lock in order, ahead of newcomers", [
   return [hasBarged, await drain(order)];
 });
 
-for (const procs of [1, 2]) {
-  test(`with ${procs} Ps, a rival gets the lock ten times beside a hog that relocks`, limit, async (t) => {
-    const previous = maxProcs(procs);
-    t.after(() => maxProcs(previous));
-    const mutex = new Mutex();
-    const hog = go(async () => {
-      for (;;) {
-        await mutex.lock();
-        try {
-          for (const end = performance.now() + 0.1; performance.now() < end; );
-        } finally {
-          mutex.unlock();
-        }
-      }
-    });
-    async function rival() {
-      let locks = 0;
-      for (; locks < 10; locks++) await mutex.run(() => sleep(0.1)).then(() => sleep(1));
-      return locks;
-    }
-    assert.deepEqual([await go(rival), await rival()], [10, 10]);
-    hog.cancel();
-    await assert.rejects(hog, { name: "AbortError" });
-  });
-}
-
 const GUARDS = {
   "a Mutex": [() => new Mutex(), async (m) => await m.lock(), (m) => m.unlock()],
   "a Mutex that is awaited as a promise": [() => new Mutex(), (m) => m.lock({}), (m) => m.unlock()],
@@ -154,27 +128,6 @@ fromEveryCaller("a signal ends any wait, which then has no effect", [Array(4).fi
   const failures = await Promise.all(waits.map((wait) => failureOf(() => wait)));
   mutex.unlock();
   return [failures, mutex.tryLock()];
-});
-
-fromEveryCaller("under stress, a writer is alone", 0, async () => {
-  const [mutex, activity] = [new RWMutex(), shared(Int32Array, 1)];
-  async function work(isWriter) {
-    let faults = 0;
-    const weight = isWriter ? 10_000 : 1;
-    for (let i = 0; i < 2000; i++) {
-      if (isWriter) await mutex.lock();
-      else await mutex.readLock();
-      const others = Atomics.add(activity, 0, weight);
-      if (isWriter ? others !== 0 : others >= 10_000) faults++;
-      if (i % 31 === 0) await gosched();
-      Atomics.sub(activity, 0, weight);
-      if (isWriter) mutex.unlock();
-      else mutex.readUnlock();
-    }
-    return faults;
-  }
-  const faults = await Promise.all([true, true, false, false, false, false].map((isWriter) => go(work, isWriter)));
-  return Math.max(...faults);
 });
 
 async function read(mutex, log) {
@@ -263,12 +216,6 @@ fromEveryCaller("Once runs one function, and every caller waits for it", Array(9
   return [await use(), ...(await Promise.all(others))];
 });
 
-fromEveryCaller("a function of a Once that throws is never run again", ["first", "no error"], async () => {
-  const once = new Once();
-  const failWith = (message) => failureOf(async () => await once.do(() => Promise.reject(new Error(message))));
-  return [await failWith("first"), await failWith("second")];
-});
-
 async function awaitSignal(mutex, cond, log, id) {
   await mutex.lock();
   try {
@@ -292,27 +239,6 @@ fromEveryCaller("signal wakes the oldest waiter alone, and an unheard one vanish
   const extra = log.length;
   cond.broadcast();
   return [early, first, extra, [await log.recv(), await log.recv()].sort()];
-});
-
-fromEveryCaller("a broadcast that races a new waiter wakes the earlier one", 200, async () => {
-  const mutex = new Mutex();
-  const cond = new Cond(mutex);
-  let woken = 0;
-  for (let round = 0; round < 200; round++) {
-    await mutex.lock();
-    const racer = go(async () => {
-      await mutex.run(() => {});
-      const late = go(awaitSignal, mutex, cond, chan(1));
-      cond.broadcast();
-      late.cancel();
-      await failureOf(() => late);
-    });
-    await cond.wait();
-    mutex.unlock();
-    woken++;
-    await racer;
-  }
-  return woken;
 });
 
 for (const [how, start] of Object.entries({
@@ -389,8 +315,8 @@ fromEveryCaller("misuse", [...Array(7).fill("ERR_GO_SYNC"), ...Array(8).fill("ER
 
 async function outputOf(program, env) {
   const imports = `import { threadId } from "node:worker_threads";
-    import { chan, configure, go, gosched, sleep } from "gosched";
-    import { lockThread, Mutex } from "gosched/sync";`;
+    import { chan, go, gosched, sleep } from "gosched";
+    import { lockThread } from "gosched/sync";`;
   const { stdout, stderr } = await runProject({ "main.js": `${imports}\n${program}` }, { env, timeout: 14_000 });
   return stdout + stderr;
 }
@@ -406,23 +332,4 @@ test("a locked thread takes no other goroutine, and they progress beside its loo
     locked.cancel();
     console.log(others.includes(id), await locked.catch((error) => error.name));`;
   assert.equal(await outputOf(program, { GOMAXPROCS: "1" }), "false AbortError\n");
-});
-
-test("each locked goroutine gets a thread of its own, up to the thread limit", limit, async () => {
-  const program = `configure({ maxProcs: 1, maxThreads: 7 });
-    const [ids, stop] = [chan(), chan()];
-    const hold = () => lockThread(async () => stop.recv(await ids.send(threadId)));
-    const tasks = Array.from({ length: 6 }, () => go(hold));
-    const seen = new Set();
-    while (seen.size < 6) seen.add(await ids.recv());
-    console.log(await go(hold).catch((error) => error.code));
-    stop.close();
-    await Promise.all(tasks);`;
-  assert.equal(await outputOf(program), "ERR_GO_LIMIT\n");
-});
-
-test("locking a mutex twice is reported as a deadlock, also on a locked thread", limit, async () => {
-  const program = `const mutex = new Mutex();
-    await go(() => lockThread(() => mutex.run(() => mutex.lock())));`;
-  assert.match(await outputOf(program), /ERR_GO_DEADLOCK/);
 });

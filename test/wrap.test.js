@@ -4,12 +4,11 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { root, runNode } from "./support/process.js";
-import { makeVariant } from "./support/variant.js";
+import { MOVABLE_CLOCK, makeVariant } from "./support/variant.js";
 
-/** Its clock is ahead by the double in words 2 and 3, which the runtime does not use. All else is set in the arena. */
 function makeRunner(edge) {
   const cwd = makeVariant(
-    ["function now() {", "function now() { return realNow() + floats[1]; }\nfunction realNow() {"],
+    MOVABLE_CLOCK,
     ["var messages = 0;", `var messages = ${edge - 20};`],
     ["MAX_ARENA_BYTES = 2 ** 32", "MAX_ARENA_BYTES = 2 ** 28"],
   );

@@ -3,6 +3,12 @@ import { cpSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { root, scratchFolder } from "./process.js";
 
+/** Puts every thread's clock ahead by `floats[1]`, in milliseconds. The runtime does not use those words. */
+export const MOVABLE_CLOCK = [
+  "function now() {",
+  "function now() { return realNow() + floats[1]; }\nfunction realNow() {",
+];
+
 /** Copies the built package, with each `[text, replacement]` applied to its runtime. Each text must occur once. */
 export function makeVariant(...edits) {
   const folder = scratchFolder();

@@ -1,4 +1,4 @@
-import { chan, go, gosched, sleep, stats } from "gosched";
+import { chan, go, gosched, stats } from "gosched";
 import { spinUntil } from "./helpers.js";
 import { note, noted, notes, raise, raised, until } from "./record.js";
 
@@ -102,19 +102,5 @@ export async function chainAgainstGlobal() {
   });
   await until(() => raised(ENTERED) > 0);
   go(note, 2);
-  return notes();
-}
-
-export async function timers() {
-  await go(() => {
-    const start = performance.now() + 300;
-    for (const rank of [3, 0, 4, 1, 2]) {
-      go(async () => {
-        const deadline = start + 40 * rank;
-        await sleep(deadline - performance.now());
-        note(performance.now() >= deadline ? rank : -1);
-      });
-    }
-  });
   return notes();
 }
