@@ -19,8 +19,9 @@ import { startRequestedMachines } from "./workers.ts";
 const TICK_MS = 1;
 /** Resting at once would cost each burst of work a wake-up of this thread too. */
 const LINGER_MS = 4;
-/** Its own event loop, which reports dead Ms, turns at least this often. */
+/** Its own event loop reports dead Ms. It turns after each rest, and this often while it ticks, as that costs a core. */
 const REST_MS = 1000;
+const TURN_MS = 20;
 
 function spreadCollection(): void {
   if (words[Root.CollectionEpoch] === words[self + Thread.CollectedEpoch]) return;
@@ -45,7 +46,13 @@ export function runMonitor(): void {
     if (watch(kernelProbe, cores(), time)) busyAt = time;
     if (!isSingleThreaded()) startRequestedMachines();
     wait(self + Thread.State, ThreadState.Asleep, Math.min(untilDue, time - busyAt > LINGER_MS ? REST_MS : TICK_MS));
-    setImmediate(pass);
   }
-  pass();
+
+  function passes(): void {
+    const end = now() + TURN_MS;
+    do pass();
+    while (now() < end && words[Root.Closing] === 0 && words[Root.Exiting] === 0);
+    setImmediate(passes);
+  }
+  passes();
 }

@@ -9,7 +9,7 @@ import { complete, destroyWaitable, markClosed, newWaitable, wakeAll } from "../
 import { MAX_BLOCK_WORDS } from "../memory/allocator.ts";
 import { words } from "../memory/arena.ts";
 import { Channel, G, HandleKind, NOT_A_CASE, Outcome, Wait } from "../memory/layout.ts";
-import { ready } from "../scheduler/ready.ts";
+import { ready, readyUnhurried } from "../scheduler/ready.ts";
 import { takeWaiter } from "../scheduler/wait-list.ts";
 import { decode } from "../values/decode.ts";
 import type { Handle } from "../values/handles.ts";
@@ -49,9 +49,12 @@ export function wakePartner(): void {
   if (partner === 0) return;
   const g = partner;
   partner = 0;
-  const next = partnerRunsNext;
-  partnerRunsNext = true;
-  ready(g, next);
+  if (partnerRunsNext) {
+    ready(g, true);
+  } else {
+    partnerRunsNext = true;
+    readyUnhurried(g);
+  }
 }
 
 /** Unlocked hints, which save taking the lock twice for an operation that will park. */

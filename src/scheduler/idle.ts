@@ -12,7 +12,7 @@ import { deliverMail, publishHeir } from "./ready.ts";
 import { endSlice, nextRunnable } from "./search.ts";
 import { lengthOf } from "./shared-queues.ts";
 import { sawRunNext, steal } from "./steal.ts";
-import { endActivity, hasMail, ThreadState, wakeThread } from "./threads.ts";
+import { endActivity, hasMail, ThreadState, wakeThread, nudgeMain } from "./threads.ts";
 import { hasSharedWork, recheck, SPINNER } from "./wakeup.ts";
 
 /** Waking a thread costs about 10 µs, so it pays to wait a few times that. */
@@ -83,6 +83,7 @@ function spin(): number {
   // I/O completes only in the event loop, so an M that may have some goes there at once.
   const patient = words[self + Thread.LoopBusy] === 0 && napsLeft === 0;
   if (!spinning) {
+    nudgeMain();
     for (let look = 0; look < QUICK_LOOKS && !hasDirectWork(); look++);
     const g = nextRunnable();
     if (g !== 0 || processor === 0 || !startSpinning()) return g;
@@ -107,6 +108,7 @@ function spin(): number {
 /** Asleep comes first: an M that is neither asleep nor holding a P makes producers ask for a new thread. */
 export function goToSleep(): void {
   store(self + Thread.State, ThreadState.Asleep);
+  nudgeMain();
   if (processor !== 0) releaseProcessor();
   if (spinning) stopSpinning();
   else recheck();

@@ -17,7 +17,7 @@ import { hasQueuedWork, ownerOf, ringLength } from "./ring.ts";
 import { sampleForTrace } from "./samples.ts";
 import { lengthOf } from "./shared-queues.ts";
 import { observeMachines, type Probe, stallOf } from "./stalls.ts";
-import { ThreadState } from "./threads.ts";
+import { ThreadState, nudgeMain } from "./threads.ts";
 import { earliestDeadline } from "./timers.ts";
 import { hasSharedWork, idleProcessors, recheck, SPINNER, wakeIdleProcessor } from "./wakeup.ts";
 
@@ -110,6 +110,7 @@ export function watch(probe: Probe, cores: number, time: number): boolean {
   if (isTracing()) sampleForTrace(time);
   revokeIgnoredSummonses(time);
   releaseCancelledDetours();
+  nudgeMain();
   let lacksThread = false;
   for (let index = 0; index < words[Root.Procs]; index++) lacksThread = watchProcessor(index, time) || lacksThread;
 

@@ -1,5 +1,5 @@
 /** Where a goroutine goes when it becomes runnable. */
-import { bytes, NO_THREAD, onMain, thisThread, words } from "../memory/arena.ts";
+import { bytes, NO_THREAD, onMain, thisThread, words, MAIN_THREAD, isInline } from "../memory/arena.ts";
 import { compareAndSet, exchange } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
 import { G, GByte, Kind, P, Root, Thread } from "../memory/layout.ts";
@@ -12,7 +12,7 @@ import { processor } from "./processor.ts";
 import { pushRing } from "./ring.ts";
 import { append } from "./shared-queues.ts";
 import { noteReady } from "./states.ts";
-import { hooks, post, takeAll, wakeThread } from "./threads.ts";
+import { hooks, post, takeAll, wakeThread, postQuietly } from "./threads.ts";
 import { wakeIdleProcessor } from "./wakeup.ts";
 
 /** For a goroutine that was just spawned or woken. With `next`, it runs next on the caller's P. */
@@ -23,6 +23,15 @@ export function ready(g: number, next: boolean): void {
   else if (home === thisThread) listenerAt(words[g + G.Listener]).wake(g, next);
   else post(home, g);
   if (onMain && home !== thisThread) hooks.workFromMain();
+}
+
+/**
+ * For a sender whose value has only joined a full buffer. With every P busy, waking main for each free slot would take
+ * a core from the receivers each time. So it sleeps on until one of them runs dry, or the monitor's next pass.
+ */
+export function readyUnhurried(g: number): void {
+  if (words[g + G.Home] !== MAIN_THREAD || processor === 0 || words[Root.Idleness] !== 0 || isInline) ready(g, false);
+  else postQuietly(MAIN_THREAD, g, Thread.Inbox);
 }
 
 function readyGlobally(g: number): void {

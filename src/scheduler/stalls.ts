@@ -1,5 +1,6 @@
 /** The monitor's view of each M: whether it is getting anywhere, and if not, whether it computes or is blocked. */
 import { FIRST_MACHINE, words } from "../memory/arena.ts";
+import { hasSharedWork } from "./wakeup.ts";
 import { store } from "../memory/atomics.ts";
 import { Root, Thread, threadRecord } from "../memory/layout.ts";
 import { SLICE_MS } from "./clock.ts";
@@ -81,9 +82,12 @@ export class Stall {
     const record = threadRecord(thread);
     if (!mayBeInPackage(record) && words[record + Thread.OnDetour] === 0 && time - this.since < COLLECTION_MS) return;
     if (this.waitingSamples > SLICE_MS && time - this.sampledAt < RESAMPLE_MS) return;
-    this.sampledAt = time;
     const isFlagged = flagOf(thread) > Flag.Lowered;
     const isWanted = isFlagged || words[record + Thread.OnDetour] !== 0;
+    // Asking costs a core some time, so one that was running, and holds nothing up, is left alone for a while.
+    const isContent = !isWanted && this.waitingSamples === 0 && this.sampledAt > this.since && !hasSharedWork();
+    if (isContent && time - this.sampledAt < SLICE_MS) return;
+    this.sampledAt = time;
     const isWaiting = probe.isWaiting(thread) ?? (isWanted && time - this.since >= PRESUMED_BLOCKED_MS);
     this.waitingSamples = isWaiting ? this.waitingSamples + 1 : 0;
     this.isBlocked = this.waitingSamples >= WAITING_SAMPLES;

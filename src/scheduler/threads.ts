@@ -58,15 +58,24 @@ export function wakeThread(thread: number, as: ThreadState = ThreadState.Awake):
   }
 }
 
-/** Hands `g` to one thread. Nobody follows the old head's link, so the reuse of addresses is harmless. */
-export function post(thread: number, g: number, stack: Thread.Inbox | Thread.Arrivals = Thread.Inbox): void {
+/** Nobody follows the old head's link, so the reuse of addresses is harmless. */
+export function postQuietly(thread: number, g: number, stack: Thread.Inbox | Thread.Arrivals): void {
   const inbox = threadRecord(thread) + stack;
-  let head = words[inbox];
-  for (; ; head = load(inbox)) {
+  for (let head = words[inbox]; ; head = load(inbox)) {
     words[g + G.Link] = head;
-    if (compareAndSet(inbox, head, g)) break;
+    if (compareAndSet(inbox, head, g)) return;
   }
-  if (head === 0) wakeThread(thread);
+}
+
+/** Hands `g` to one thread. */
+export function post(thread: number, g: number, stack: Thread.Inbox | Thread.Arrivals = Thread.Inbox): void {
+  postQuietly(thread, g, stack);
+  wakeThread(thread);
+}
+
+/** For an M that has run out of work, and for each pass of the monitor: main may have been posted to quietly. */
+export function nudgeMain(): void {
+  if (words[threadRecord(MAIN_THREAD) + Thread.Inbox] !== 0) wakeThread(MAIN_THREAD);
 }
 
 export function hasMail(): boolean {
