@@ -87,6 +87,10 @@ describe("preemption on one P", () => {
     test(title, async () => assert.equal(await run(1, root, `preemption.${name}`, PATIENCE), true));
   }
 
+  test("does not make a function's entry a place where a cancellation is thrown", async () => {
+    assert.equal(await run(1, root, "preemption.cancelledBetweenCalls", 20), 20);
+  });
+
   test("passes the P to a second thread when the loop cannot unwind", async () => {
     assert.deepEqual(await run(1, root, "preemption.underNativeFrame", PATIENCE), { wasStopped: true, threads: 2 });
   });

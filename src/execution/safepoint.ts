@@ -7,7 +7,7 @@ import { G, Kind, Thread } from "../memory/layout.ts";
 import { coarseNow, coarseSince } from "../scheduler/clock.ts";
 import { Flag, forceFlag } from "../scheduler/flag.ts";
 import { ensureProcessor, yieldInPlace } from "../scheduler/hold.ts";
-import { answeredFlag, answerFlag, processor } from "../scheduler/processor.ts";
+import { answerFlag, hasJustAnswered, processor } from "../scheduler/processor.ts";
 import { keepLoopsStopping, noticeCancellation, throwIfCancelled } from "./cancellation.ts";
 import { currentOwner } from "./owner.ts";
 import { running } from "./running.ts";
@@ -48,7 +48,7 @@ export function stopAtSafepoint(): void {
   const owner = currentOwner();
   if (owner === undefined || !noticeCancellation(owner)) return;
   const isDue =
-    answeredFlag === Flag.Cancelled || owner.cancellation?.wasThrown || ++owner.sparedEntries > SPARED_ENTRIES;
+    hasJustAnswered(Flag.Cancelled) || owner.cancellation?.wasThrown || ++owner.sparedEntries > SPARED_ENTRIES;
   if (isDue) throwIfCancelled();
   else keepLoopsStopping();
 }

@@ -134,3 +134,28 @@ export async function heldThreads() {
   await Promise.all([go(player, 0), go(player, 1)]);
   return notes();
 }
+
+/**
+ * A goroutine with no loop and no wait is cancelled while it is preempted, and resumes just after a loop was stopped.
+ * @returns How many of them got to their end.
+ */
+export async function cancelledBetweenCalls(rounds) {
+  for (let round = 1; round <= rounds; round++) {
+    const caller = go(() => {
+      raise(STARTED);
+      recurseUntil(() => raised(STOP) === round);
+      note(round);
+    });
+    await until(() => raised(STARTED) === 2 * round - 1);
+    const looper = go(() => {
+      raise(STARTED);
+      for (;;);
+    });
+    await until(() => raised(STARTED) === 2 * round);
+    raise(STOP);
+    caller.cancel();
+    looper.cancel();
+    await Promise.allSettled([caller, looper]);
+  }
+  return noted();
+}
