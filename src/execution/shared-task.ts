@@ -9,7 +9,7 @@ import { clearSlot, peekSlot } from "../values/slots.ts";
 import { abortError, freeRecord, newRecord, writeOutcome } from "./records.ts";
 import { closeLatch, destroyWaitable, newWaitable } from "./waitable.ts";
 
-const GOROUTINE = Channel.Buffer;
+const GOROUTINE = Channel.Own;
 
 /** Without `g`, for a task that has settled: pass the record to `settleTaskRecord`. */
 export function newTaskRecord(g: number = newRecord(Kind.Started)): number {

@@ -13,7 +13,7 @@ import { newRecord } from "../values/handles.ts";
 import { emptySlot } from "../values/slots.ts";
 import { freePayload } from "../values/wire.ts";
 
-/** Words from `Channel.Buffer` on are each kind's own. */
+/** Words from `Channel.Own` on are each kind's own. */
 const SMALLEST = 16;
 
 export function newWaitable(kind: HandleKind, size: number = SMALLEST): number {

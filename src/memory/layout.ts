@@ -183,6 +183,8 @@ export const enum Thread {
   Contact = 102,
   /** Advances at each channel operation that needs no wait. */
   Transfers = 103,
+  /** The biased lock that it is in, or 0. */
+  Inside = 105,
   /** The Kind of the detour that it is on, or 0. */
   OnDetour = 101,
   /** Runnable goroutines that only it can run. */
@@ -354,8 +356,12 @@ export const enum Channel {
   Failure = 7,
   Receivers = 8,
   Senders = 10,
+  /** From here on, each kind of record has fields of its own. */
+  Own = 12,
+  /** Which thread has taken Lock how often in a row. */
+  Streak = 12,
   /** Capacity slots. */
-  Buffer = 12,
+  Buffer = 14,
 }
 
 export const THREADS: number = Root.Processors + MAX_PROCS * P.Size;

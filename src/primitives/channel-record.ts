@@ -8,6 +8,7 @@
 import { complete, destroyWaitable, markClosed, newWaitable, wakeAll } from "../execution/waitable.ts";
 import { MAX_BLOCK_WORDS } from "../memory/allocator.ts";
 import { words } from "../memory/arena.ts";
+import { enter, leave } from "../memory/biased-lock.ts";
 import { Channel, G, HandleKind, NOT_A_CASE, Outcome, Wait } from "../memory/layout.ts";
 import { ready, readyUnhurried } from "../scheduler/ready.ts";
 import { takeWaiter } from "../scheduler/wait-list.ts";
@@ -31,6 +32,14 @@ export function newChannel(capacity: number): number {
   const channel = newWaitable(HandleKind.Channel, sizeFor(capacity));
   words[channel + Channel.Capacity] = capacity;
   return channel;
+}
+
+export function lockChannel(channel: number): void {
+  enter(channel + Channel.Lock);
+}
+
+export function unlockChannel(channel: number): void {
+  leave(channel + Channel.Lock, channel + Channel.Streak);
 }
 
 function bufferSlot(channel: number, position: number): number {
@@ -68,6 +77,33 @@ export function looksReceivable(channel: number): boolean {
   return words[channel + Channel.Length] !== 0 || words[channel + Channel.Senders] !== 0;
 }
 
+function addNewest(channel: number, slot: number): void {
+  const length = words[channel + Channel.Length];
+  moveSlot(slot, bufferSlot(channel, length));
+  words[channel + Channel.Length] = length + 1;
+}
+
+function removeOldest(channel: number, slot: number): void {
+  const oldest = words[channel + Channel.Oldest];
+  moveSlot(channel + Channel.Buffer + oldest * SLOT_SIZE, slot);
+  words[channel + Channel.Oldest] = oldest + 1 === words[channel + Channel.Capacity] ? 0 : oldest + 1;
+  words[channel + Channel.Length]--;
+}
+
+/** The commonest send and receive, which meet nobody. They are apart so that V8 inlines them whole. */
+export function offerToBuffer(channel: number, slot: number): boolean {
+  const hasRoom = words[channel + Channel.Length] < words[channel + Channel.Capacity];
+  if (!hasRoom || (words[channel + Channel.Receivers] | words[channel + Channel.Closed]) !== 0) return false;
+  addNewest(channel, slot);
+  return true;
+}
+
+export function takeFromBuffer(channel: number, slot: number): boolean {
+  if (words[channel + Channel.Length] === 0 || words[channel + Channel.Senders] !== 0) return false;
+  removeOldest(channel, slot);
+  return true;
+}
+
 /** On Outcome.Value, the value has left `slot`. */
 export function offer(channel: number, slot: number): Outcome | typeof BLOCKED {
   if (words[channel + Channel.Closed] !== 0) return Outcome.Closed;
@@ -75,11 +111,8 @@ export function offer(channel: number, slot: number): Outcome | typeof BLOCKED {
   if (receiver !== 0) {
     partner = complete(receiver, Outcome.Value);
     moveSlot(slot, partner + G.Value);
-  } else {
-    const length = words[channel + Channel.Length];
-    if (length === words[channel + Channel.Capacity]) return BLOCKED;
-    moveSlot(slot, bufferSlot(channel, length));
-    words[channel + Channel.Length] = length + 1;
+  } else if (!offerToBuffer(channel, slot)) {
+    return BLOCKED;
   }
   emptySlot(slot);
   return Outcome.Value;
@@ -88,23 +121,19 @@ export function offer(channel: number, slot: number): Outcome | typeof BLOCKED {
 /** On Outcome.Value, the value is in `slot`. */
 export function take(channel: number, slot: number): Outcome | typeof BLOCKED {
   const sender = words[channel + Channel.Senders] === 0 ? 0 : takeWaiter(channel + Channel.Senders);
-  let vacated = slot;
-  if (words[channel + Channel.Length] !== 0) {
-    vacated = bufferSlot(channel, 0);
-    moveSlot(vacated, slot);
-    const oldest = words[channel + Channel.Oldest] + 1;
-    words[channel + Channel.Oldest] = oldest === words[channel + Channel.Capacity] ? 0 : oldest;
-    if (sender === 0) words[channel + Channel.Length]--;
-  } else if (sender === 0) {
+  if (sender === 0) {
+    if (takeFromBuffer(channel, slot)) return Outcome.Value;
     return words[channel + Channel.Closed] === 0 ? BLOCKED : Outcome.Closed;
   }
-  if (sender !== 0) {
-    // A sender waits only on a full buffer, whose oldest slot has just become its newest.
-    moveSlot(sender + Wait.Value, vacated);
-    emptySlot(sender + Wait.Value);
-    partner = complete(sender, Outcome.Value);
-    partnerRunsNext = vacated === slot;
+  partnerRunsNext = words[channel + Channel.Length] === 0;
+  if (partnerRunsNext) {
+    moveSlot(sender + Wait.Value, slot);
+  } else {
+    removeOldest(channel, slot);
+    addNewest(channel, sender + Wait.Value);
   }
+  emptySlot(sender + Wait.Value);
+  partner = complete(sender, Outcome.Value);
   return Outcome.Value;
 }
 

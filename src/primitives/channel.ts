@@ -13,7 +13,7 @@ import { words } from "../memory/arena.ts";
 import { load } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
 import { Channel, G, HandleKind, NOT_A_CASE, Outcome, Thread, Wait } from "../memory/layout.ts";
-import { lock, unlock } from "../memory/lock.ts";
+import { lock } from "../memory/lock.ts";
 import { enlist, freeWait, newWait } from "../scheduler/wait-list.ts";
 import { encode } from "../values/encode.ts";
 import { defineHandleType, Handle, track } from "../values/handles.ts";
@@ -25,13 +25,17 @@ import {
   closeChannel,
   closedOutcome,
   destroyChannel,
+  lockChannel,
   looksReceivable,
   looksSendable,
   MAX_CAPACITY,
   newChannel,
   offer,
+  offerToBuffer,
   take,
+  takeFromBuffer,
   throwIfFailed,
+  unlockChannel,
   wakePartner,
 } from "./channel-record.ts";
 import { refuseAwait } from "./not-awaitable.ts";
@@ -49,9 +53,15 @@ export function closedError(): GoError {
 /** Sends what is in `scratch`, or leaves it there. */
 function offerScratch(channel: number): boolean {
   words[self + Thread.Transfers]++;
-  lock(channel + Channel.Lock);
+  lockChannel(channel);
+  if (!offerToBuffer(channel, scratch)) return offerAndUnlock(channel);
+  unlockChannel(channel);
+  return true;
+}
+
+function offerAndUnlock(channel: number): boolean {
   const outcome = offer(channel, scratch);
-  unlock(channel + Channel.Lock);
+  unlockChannel(channel);
   wakePartner();
   if (outcome !== Outcome.Closed) return outcome !== BLOCKED;
   clearSlot(scratch);
@@ -67,7 +77,7 @@ function finishOrWait(
   node: number,
 ): boolean {
   if (outcome === BLOCKED) enlist(channel + list, node);
-  unlock(channel + Channel.Lock);
+  unlockChannel(channel);
   if (outcome === BLOCKED) return true;
   wakePartner();
   words[g + G.Outcome] = outcome;
@@ -82,7 +92,7 @@ const sending = defineOperation<Chan>(
     const node = newWait(g, NOT_A_CASE);
     moveSlot(scratch, node + Wait.Value);
     emptySlot(g + G.Value);
-    lock(address + Channel.Lock);
+    lockChannel(address);
     return finishOrWait(g, address, offer(address, node + Wait.Value), Channel.Senders, node);
   },
   (g) => {
@@ -95,7 +105,7 @@ function commitReceive(g: number, channel: Chan): boolean {
   const { address } = channel;
   const node = newWait(g, NOT_A_CASE);
   emptySlot(node + Wait.Value);
-  lock(address + Channel.Lock);
+  lockChannel(address);
   if (finishOrWait(g, address, take(address, g + G.Value), Channel.Receivers, node)) return true;
   if (words[g + G.Outcome] === Outcome.Closed) words[g + G.Outcome] = closedOutcome(g, channel);
   return false;
@@ -122,9 +132,15 @@ const iterating = defineOperation(false, commitReceive, (g) => asResult(received
 /** @returns Whether there was a value, which the caller must then get with `takenValue`. */
 export function takeNow(channel: number): boolean {
   words[self + Thread.Transfers]++;
-  lock(channel + Channel.Lock);
+  lockChannel(channel);
+  if (!takeFromBuffer(channel, scratch)) return takeAndUnlock(channel);
+  unlockChannel(channel);
+  return true;
+}
+
+function takeAndUnlock(channel: number): boolean {
   const outcome = take(channel, scratch);
-  unlock(channel + Channel.Lock);
+  unlockChannel(channel);
   wakePartner();
   return outcome === Outcome.Value;
 }

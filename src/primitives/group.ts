@@ -27,8 +27,8 @@ import { acquiring, MAX_PERMITS, Semaphore } from "./sync/semaphore.ts";
 /** The body and the children that have not ended. Anyone, atomically; it never rises from 0. */
 const MEMBERS = Channel.Length;
 /** Two slots: the signal that the first error aborts, and the semaphore for the limit, if there is one. */
-const SIGNAL = Channel.Buffer;
-const PLACES = Channel.Buffer + SLOT_SIZE;
+const SIGNAL = Channel.Own;
+const PLACES = Channel.Own + SLOT_SIZE;
 
 const records = new WeakMap<object, number>();
 

@@ -6,8 +6,8 @@ import { lock, unlock } from "../memory/lock.ts";
 import { now } from "../scheduler/clock.ts";
 
 /** Both f64. NEXT is guarded by the record's lock, and is infinite once it has stopped. */
-const NEXT = Channel.Buffer;
-const PERIOD = Channel.Buffer + 2;
+const NEXT = Channel.Own;
+const PERIOD = Channel.Own + 2;
 
 export function newTicker(period: number): number {
   const ticker = newWaitable(HandleKind.Ticker);

@@ -12,7 +12,7 @@ import { deliverMail, publishHeir } from "./ready.ts";
 import { endSlice, nextRunnable } from "./search.ts";
 import { lengthOf } from "./shared-queues.ts";
 import { sawRunNext, steal } from "./steal.ts";
-import { endActivity, hasMail, ThreadState, wakeThread, nudgeMain } from "./threads.ts";
+import { endActivity, hasMail, nudgeMain, ThreadState, wakeThread } from "./threads.ts";
 import { hasSharedWork, recheck, SPINNER } from "./wakeup.ts";
 
 /** Waking a thread costs about 10 µs, so it pays to wait a few times that. */

@@ -17,7 +17,7 @@ import { hasQueuedWork, ownerOf, ringLength } from "./ring.ts";
 import { sampleForTrace } from "./samples.ts";
 import { lengthOf } from "./shared-queues.ts";
 import { observeMachines, type Probe, stallOf } from "./stalls.ts";
-import { ThreadState, nudgeMain } from "./threads.ts";
+import { nudgeMain, ThreadState } from "./threads.ts";
 import { earliestDeadline } from "./timers.ts";
 import { hasSharedWork, idleProcessors, recheck, SPINNER, wakeIdleProcessor } from "./wakeup.ts";
 

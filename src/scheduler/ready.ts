@@ -1,5 +1,5 @@
 /** Where a goroutine goes when it becomes runnable. */
-import { bytes, NO_THREAD, onMain, thisThread, words, MAIN_THREAD, isInline } from "../memory/arena.ts";
+import { bytes, isInline, MAIN_THREAD, NO_THREAD, onMain, thisThread, words } from "../memory/arena.ts";
 import { compareAndSet, exchange } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
 import { G, GByte, Kind, P, Root, Thread } from "../memory/layout.ts";
@@ -12,7 +12,7 @@ import { processor } from "./processor.ts";
 import { pushRing } from "./ring.ts";
 import { append } from "./shared-queues.ts";
 import { noteReady } from "./states.ts";
-import { hooks, post, takeAll, wakeThread, postQuietly } from "./threads.ts";
+import { hooks, post, postQuietly, takeAll, wakeThread } from "./threads.ts";
 import { wakeIdleProcessor } from "./wakeup.ts";
 
 /** For a goroutine that was just spawned or woken. With `next`, it runs next on the caller's P. */

@@ -1,6 +1,5 @@
 /** The monitor's view of each M: whether it is getting anywhere, and if not, whether it computes or is blocked. */
 import { FIRST_MACHINE, words } from "../memory/arena.ts";
-import { hasSharedWork } from "./wakeup.ts";
 import { store } from "../memory/atomics.ts";
 import { Root, Thread, threadRecord } from "../memory/layout.ts";
 import { SLICE_MS } from "./clock.ts";
@@ -11,6 +10,7 @@ import { machinesEnd, stateOf } from "./machines.ts";
 import { evictArrivals } from "./placement.ts";
 import { requeue } from "./ready.ts";
 import { isSleeping, ThreadState } from "./threads.ts";
+import { hasSharedWork } from "./wakeup.ts";
 
 /** What the operating system says about a thread. Either answer is undefined where it does not say. */
 export interface Probe {

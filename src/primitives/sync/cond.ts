@@ -14,7 +14,7 @@ import { defineLocking, IS_LOCKED, locking, Mutex, RELEASE } from "./mutex.ts";
 import { defineSync, misuse, SyncHandle } from "./sync-handle.ts";
 
 /** A slot. */
-const MUTEX = Channel.Buffer;
+const MUTEX = Channel.Own;
 
 function never(): boolean {
   return false;

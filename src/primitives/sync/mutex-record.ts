@@ -16,9 +16,9 @@ import { enlist, enlistFirst, freeWait, takeWaiter } from "../../scheduler/wait-
 import type { Handle } from "../../values/handles.ts";
 import { writeSlot } from "../../values/slots.ts";
 
-const STATE = Channel.Buffer;
+const STATE = Channel.Own;
 /** f64: when the woken waiter began to wait. An RWMutex has this field too. */
-const WOKEN_SINCE = Channel.Buffer + 2;
+const WOKEN_SINCE = Channel.Own + 2;
 
 /** For diagnostics: the goroutine that last took it, and where that was started. A lock has no other use for these. */
 const HOLDER = Channel.Length;

@@ -12,7 +12,7 @@ import { Gate } from "./gate.ts";
 import { defineSync, SyncHandle } from "./sync-handle.ts";
 
 /** Set by the first caller, atomically. */
-const HAS_BEGUN = Channel.Buffer;
+const HAS_BEGUN = Channel.Own;
 
 const finishing = new Gate("sync.Once.do", isClosed);
 

@@ -20,10 +20,10 @@ import { isStarving, newLockWait, noteHolder, wakeLocker } from "./mutex-record.
 import { defineSync, misuse } from "./sync-handle.ts";
 
 /** How many readers hold it, or WRITER. Guarded by the record's lock. */
-const HOLDERS = Channel.Buffer;
+const HOLDERS = Channel.Own;
 const WRITER = -1;
 /** Set while a writer is on its way to try again. Guarded likewise. */
-const IS_WRITER_WOKEN = Channel.Buffer + 1;
+const IS_WRITER_WOKEN = Channel.Own + 1;
 
 function isOpenToReaders(record: number): boolean {
   return words[record + HOLDERS] !== WRITER && words[record + Channel.Senders] + words[record + IS_WRITER_WOKEN] === 0;

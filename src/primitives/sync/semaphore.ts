@@ -15,7 +15,7 @@ import { defineSync, misuse, SyncHandle } from "./sync-handle.ts";
 export const MAX_PERMITS: number = 2 ** 31 - 1;
 
 /** Guarded by the record's lock. The number of permits is in `Channel.Capacity`. */
-const FREE = Channel.Buffer;
+const FREE = Channel.Own;
 
 function takePermits(record: number, amount: number): boolean {
   if (words[record + FREE] < amount) return false;

@@ -10,7 +10,7 @@ import { Gate } from "./gate.ts";
 import { defineSync, misuse, SyncHandle } from "./sync-handle.ts";
 
 /** f64, guarded by the record's lock. */
-const COUNTER = Channel.Buffer;
+const COUNTER = Channel.Own;
 
 const draining = new Gate("sync.WaitGroup.wait", (record) => floats[(record + COUNTER) >> 1] === 0);
 
