@@ -359,7 +359,7 @@ export const enum Channel {
   /** From here on, each kind of record has fields of its own. */
   Own = 12,
   /** Which thread has taken Lock how often in a row. */
-  Streak = 12,
+  Streak = 13,
   /** Capacity slots. */
   Buffer = 14,
 }

@@ -13,7 +13,6 @@ import { words } from "../memory/arena.ts";
 import { load } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
 import { Channel, G, HandleKind, NOT_A_CASE, Outcome, Thread, Wait } from "../memory/layout.ts";
-import { lock } from "../memory/lock.ts";
 import { enlist, freeWait, newWait } from "../scheduler/wait-list.ts";
 import { encode } from "../values/encode.ts";
 import { defineHandleType, Handle, track } from "../values/handles.ts";

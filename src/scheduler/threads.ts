@@ -61,7 +61,8 @@ export function wakeThread(thread: number, as: ThreadState = ThreadState.Awake):
 /** Nobody follows the old head's link, so the reuse of addresses is harmless. */
 export function postQuietly(thread: number, g: number, stack: Thread.Inbox | Thread.Arrivals): void {
   const inbox = threadRecord(thread) + stack;
-  for (let head = words[inbox]; ; head = load(inbox)) {
+  // It is most likely empty, and reading first would fetch its cache line twice.
+  for (let head = 0; ; head = load(inbox)) {
     words[g + G.Link] = head;
     if (compareAndSet(inbox, head, g)) return;
   }
