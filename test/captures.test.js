@@ -283,24 +283,36 @@ describe("module-level data", limit, () => {
     assert.deepEqual(read().slice(0, 3), before.slice(0, 3));
   });
 
-  test("any other change inside an object under a running reader is refused at the next go", () =>
-    whileReading(
-      () => limits,
-      () => {
-        identity(limits).push(0);
-        return refuses(() => go(() => limits), /Main has changed the module-level `limits`/);
-      },
-    ));
+  test("any other change inside an object under a running reader is refused at the next go, and at its read", async () => {
+    const changed = /Main has changed the module-level `limits`/;
+    const change = () => {
+      identity(limits).push(0);
+      return refuses(() => go(() => limits), changed);
+    };
+    await assert.rejects(
+      whileReading(() => limits, change),
+      changed,
+    );
+  });
 
   test("a child that outlives the goroutine that main started is a reader too", async () => {
     const [gate, results] = [chan(), chan()];
-    await go(() => void go(async () => results.send((await gate.recv()) ?? [level, limits.length])));
-    const before = [level, limits.length];
+    async function child() {
+      await gate.recv();
+      await results.send(level);
+      try {
+        await results.send(limits.length);
+      } catch (error) {
+        results.close(error);
+      }
+    }
+    await go(() => void go(child));
     assert.throws(() => level++, { code: "ERR_GO_CAPTURE", message: /assign to the module-level `level`/ });
     identity(limits).push(0);
     assert.throws(() => go(() => limits), { code: "ERR_GO_CAPTURE", message: /has changed the module-level `limits`/ });
     await gate.send();
-    assert.deepEqual(await results.recv(), before);
+    assert.equal(await results.recv(), level);
+    await assert.rejects(results.recv(), /has changed the module-level `limits`/);
     while (stats().goroutines > 0) await sleep(1);
   });
 
@@ -324,7 +336,7 @@ describe("module-level data", limit, () => {
       assert.equal(await run(read), read());
     }
     level++;
-    assert.match(await run(undefined), /`level`.*main has assigned since/);
+    assert.match(await run(undefined), /`level`.*main has changed since/);
     assert.equal(await run(read), read());
     jobs.close();
     await worker;

@@ -6,6 +6,7 @@ import { G, GHalf, Kind } from "../memory/layout.ts";
 import { addListener, allListeners, type Listener, removeListener } from "../scheduler/listeners.ts";
 import type { WaitOptions } from "../types.ts";
 import { checkSignal, onAbort } from "./abort.ts";
+import { type Begin, withinBody } from "./body-scope.ts";
 import { countLiveSignal, enterTry, inheritedSignal, leaveTrySoon } from "./cancellation.ts";
 import { freeRecord, newRecord } from "./records.ts";
 import { type Operation, running, SUSPENDED, suspendFor } from "./running.ts";
@@ -33,15 +34,10 @@ export function rejectAwaited(error: unknown): void {
   }
 }
 
-/**
- * Runs `begin`, and rejects if the caller's signal aborts or its goroutine is cancelled.
- * `begin` returns a function that calls the wait off and rejects it, unless it has completed.
- */
-export function abortableWait<T>(
-  options: WaitOptions | undefined,
-  begin: (resolve: (value: T) => void, reject: (error: unknown) => void) => (reason: unknown) => void,
-): Promise<T> {
+/** Begins `wait`, and rejects if the caller's signal aborts, its goroutine is cancelled or its group fails. */
+export function abortableWait<T>(options: WaitOptions | undefined, wait: Begin<T>): Promise<T> {
   entangle();
+  const begin = withinBody(wait);
   return new Promise((resolve, reject) => {
     const own = options?.signal;
     checkSignal(own);

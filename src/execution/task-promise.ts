@@ -2,10 +2,12 @@
  * A Task that is a real promise: for main and native callbacks, which await nearly every one natively. Most of the cost
  * of a spawn from main is the collector copying pending tasks, so this is its own listener and holds little.
  */
+
 import { releaseLinks } from "../linker/holds.ts";
 import type { SourceUnit } from "../linker/source-unit.ts";
 import { words } from "../memory/arena.ts";
 import { G, Outcome } from "../memory/layout.ts";
+import { checkReceiver } from "../receivers.ts";
 import { removeListener } from "../scheduler/listeners.ts";
 import { Canceller } from "./canceller.ts";
 import { type Awaited, unsettled } from "./promises.ts";
@@ -23,6 +25,8 @@ export class TaskExtras {
   /** For diagnostics. */
   name: string | undefined;
   canceller: Canceller | undefined;
+  /** What it rejects with, however its goroutine ends. */
+  failure: Error | undefined;
   /** Whether a failure is somebody else's to report. */
   isObserved = false;
   /** Its record, once it has crossed threads, and the wrapper that keeps that alive. */
@@ -80,7 +84,14 @@ export class TaskPromise extends Promise<unknown> implements Awaited {
     return extras.record;
   }
 
+  /** For a pending task. Unlike a cancellation, this counts as an error. */
+  static fail(task: TaskPromise, error: Error): void {
+    TaskPromise.extrasOf(task).failure = error;
+    task.cancel(error);
+  }
+
   cancel(reason?: unknown): void {
+    checkReceiver(this, TaskPromise, "task");
     if (this.#state < 0 || this.#extras?.canceller !== undefined) return;
     const extras = TaskPromise.extrasOf(this);
     extras.canceller = new Canceller(TaskPromise.goroutineOf(this), reason, () => this.#state < 0);
@@ -102,7 +113,7 @@ export class TaskPromise extends Promise<unknown> implements Awaited {
   wake(g: number): void {
     const extras = this.#extras;
     const record = extras === undefined ? 0 : extras.record;
-    const wasCancelled = words[g + G.Outcome] === Outcome.Cancelled;
+    const wasCancelled = words[g + G.Outcome] === Outcome.Cancelled && extras?.failure === undefined;
     unsettled.count--;
     unsettled.awaited -= this.#state & AWAITED;
     removeListener(words[g + G.Listener]);
@@ -111,10 +122,11 @@ export class TaskPromise extends Promise<unknown> implements Awaited {
     this.#state = FULFILLED;
     try {
       this.#content = record === 0 ? readOutcome(g) : peekOutcome(g);
+      if (extras?.failure) throw extras.failure;
       this.#resolve(this.#content);
     } catch (error) {
       this.#state = REJECTED;
-      this.#content = wasCancelled && extras?.canceller ? extras.canceller.reason : error;
+      this.#content = wasCancelled && extras?.canceller ? extras.canceller.reason : (extras?.failure ?? error);
       if (wasCancelled || extras?.isObserved) this.catch(ignore);
       TaskPromise.#reject(this, this.#content);
     }

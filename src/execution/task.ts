@@ -2,9 +2,11 @@
  * The result of a goroutine that another goroutine started. A promise would cost more than the spawn itself, so one
  * is made only if `then` is called. There may be millions of these, so each has just two fields.
  */
+
 import { entangle } from "../linker/contact.ts";
 import { onMain, words } from "../memory/arena.ts";
 import { G, HandleKind, Outcome } from "../memory/layout.ts";
+import { checkReceiver } from "../receivers.ts";
 import { type Listener, removeListener, setListener } from "../scheduler/listeners.ts";
 import { readyPinned } from "../scheduler/ready.ts";
 import { defineHandleType, track } from "../values/handles.ts";
@@ -134,6 +136,7 @@ export class Task implements Listener {
   }
 
   cancel(reason?: unknown): void {
+    checkReceiver(this, Task, "task");
     const hasEnded = (): boolean => !this.isPending;
     if (this.state > 0) this.extras.canceller ??= new Canceller(this.state, reason, hasEnded);
     else if (this.isPending) new Canceller(goroutineOf(this.content as number), reason, hasEnded);

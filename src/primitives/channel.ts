@@ -1,4 +1,5 @@
 /** The channel that users hold. An awaited call in a goroutine runs a twin; any other gets a promise. */
+
 import { Use } from "../abi.ts";
 import { checkCount } from "../arguments.ts";
 import { GoError } from "../errors.ts";
@@ -7,12 +8,14 @@ import { perform, type WaitOptions } from "../execution/promises.ts";
 import { defineOperation, type Operation, suspendFor } from "../execution/running.ts";
 import { giveTwin } from "../execution/twins.ts";
 import { Contact, contact } from "../linker/contact.ts";
+import { beforeSignal } from "../linker/holds.ts";
 import { catchUpWithMain } from "../linker/unit.ts";
 import { allocate } from "../memory/allocator.ts";
 import { words } from "../memory/arena.ts";
 import { load } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
 import { Channel, G, HandleKind, NOT_A_CASE, Outcome, Thread, Wait } from "../memory/layout.ts";
+import { checkReceiver } from "../receivers.ts";
 import { enlist, freeWait, newWait } from "../scheduler/wait-list.ts";
 import { encode } from "../values/encode.ts";
 import { defineHandleType, Handle, track } from "../values/handles.ts";
@@ -182,6 +185,8 @@ export class Chan extends Handle {
   }
 
   send(value: unknown, options?: WaitOptions): Promise<void> {
+    checkReceiver(this, Chan, "channel");
+    beforeSignal();
     const transfers = options?.signal === undefined ? undefined : postponeTransfers(true);
     const prepare = (): Chan => {
       writeSlot(scratch, value, SENT_VALUE, transfers);
@@ -191,6 +196,8 @@ export class Chan extends Handle {
   }
 
   trySend(value: unknown): boolean {
+    checkReceiver(this, Chan, "channel");
+    beforeSignal();
     const transfers = postponeTransfers(false);
     writeSlot(scratch, value, SENT_VALUE, transfers);
     const sent = transfers === undefined ? offerScratch(this.address) : transfers.ifSent(offerScratch, this.address);
@@ -199,18 +206,24 @@ export class Chan extends Handle {
   }
 
   sending(value: unknown): SendCase {
+    checkReceiver(this, Chan, "channel");
+    beforeSignal();
     return new SendCase(this, value);
   }
 
   recv(options?: WaitOptions): Promise<unknown> {
+    checkReceiver(this, Chan, "channel");
     return perform(receiving, () => this, options);
   }
 
   next(options?: WaitOptions): Promise<IteratorResult<unknown, undefined>> {
+    checkReceiver(this, Chan, "channel");
     return perform(iterating, () => this, options);
   }
 
   close(error?: unknown): void {
+    checkReceiver(this, Chan, "channel");
+    beforeSignal();
     closeChannel(this, error === undefined ? 0 : encode(error, "the error that a channel is closed with"));
   }
 
@@ -225,6 +238,7 @@ export class Chan extends Handle {
 }
 
 giveTwin(Chan.prototype.send, (use: Use, channel: Chan, value: unknown, options?: WaitOptions): unknown => {
+  checkReceiver(channel, Chan, "channel");
   if (use !== Use.Awaited || options !== undefined) return channel.send(value, options);
   const { address } = channel;
   writeSlot(scratch, value, SENT_VALUE);
@@ -232,11 +246,13 @@ giveTwin(Chan.prototype.send, (use: Use, channel: Chan, value: unknown, options?
   return suspendFor(sending, channel);
 });
 
-giveTwin(Chan.prototype.recv, (use: Use, channel: Chan, options?: WaitOptions): unknown =>
-  use === Use.Awaited && options === undefined ? receive(channel, receiving) : channel.recv(options),
-);
+giveTwin(Chan.prototype.recv, (use: Use, channel: Chan, options?: WaitOptions): unknown => {
+  checkReceiver(channel, Chan, "channel");
+  return use === Use.Awaited && options === undefined ? receive(channel, receiving) : channel.recv(options);
+});
 
 giveTwin(Chan.prototype.next, (use: Use, channel: Chan, options?: WaitOptions): unknown => {
+  checkReceiver(channel, Chan, "channel");
   if (use !== Use.Awaited || options !== undefined) return channel.next(options);
   return takeAtOnce(channel.address) ? asResult(takenValue()) : suspendFor(iterating, channel);
 });

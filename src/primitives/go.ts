@@ -13,7 +13,7 @@ import { Task } from "../execution/task.ts";
 import { TaskPromise } from "../execution/task-promise.ts";
 import { giveTwin } from "../execution/twins.ts";
 import { startRuntime } from "../host/main-thread.ts";
-import { holdLinks, noteLinks } from "../linker/holds.ts";
+import { holdLinks, ifFoundChanged, isInBurst, noteLinks, startedOnTrust } from "../linker/holds.ts";
 import { halves, onMain, thisThread, words } from "../memory/arena.ts";
 import { self } from "../memory/counters.ts";
 import { G, GHalf, Kind, Thread } from "../memory/layout.ts";
@@ -67,11 +67,13 @@ export function ensureStarted(): void {
 function prepareOnMain(fn: unknown, args: unknown[]): TaskPromise {
   ensureStarted();
   // Goroutines that have ended no longer keep module-level data read-only.
-  if (hasMail()) deliverMail();
-  noteLinks();
+  if (hasMail() && !isInBurst()) deliverMail();
+  noteLinks(true);
   linkCodecs();
   const g = create(fn, args);
-  return reportTo(g, new TaskPromise(g, holdLinks()));
+  const task = reportTo(g, new TaskPromise(g, holdLinks()));
+  if (startedOnTrust()) ifFoundChanged(TaskPromise.fail.bind(undefined, task));
+  return task;
 }
 
 /** The goroutine is in no queue yet. */

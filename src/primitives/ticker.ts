@@ -1,4 +1,5 @@
 /** The ticker that users hold. Each receive is a select with one case. */
+
 import { Use } from "../abi.ts";
 import { badArgument } from "../arguments.ts";
 import { STEP } from "../execution/iteration.ts";
@@ -7,6 +8,7 @@ import { suspendFor } from "../execution/running.ts";
 import { giveTwin } from "../execution/twins.ts";
 import { destroyWaitable } from "../execution/waitable.ts";
 import { HandleKind } from "../memory/layout.ts";
+import { checkReceiver } from "../receivers.ts";
 import { now } from "../scheduler/clock.ts";
 import { defineHandleType, Handle, track } from "../values/handles.ts";
 import { defineSelecting, Selection } from "./select-wait.ts";
@@ -25,14 +27,17 @@ export class Ticker extends Handle {
   }
 
   recv(options?: WaitOptions): Promise<number> {
+    checkReceiver(this, Ticker, "ticker");
     return perform(ticking, () => new Selection({ tick: this }), options);
   }
 
   next(): Promise<IteratorResult<number, undefined>> {
+    checkReceiver(this, Ticker, "ticker");
     return perform(iterating, () => new Selection({ tick: this }));
   }
 
   stop(): void {
+    checkReceiver(this, Ticker, "ticker");
     stopTicker(this.address);
   }
 
@@ -45,9 +50,10 @@ export class Ticker extends Handle {
   }
 }
 
-giveTwin(Ticker.prototype.recv, (use: Use, ticker: Ticker, options?: WaitOptions): unknown =>
-  use === Use.Awaited && options === undefined ? ticker[STEP]() : ticker.recv(options),
-);
+giveTwin(Ticker.prototype.recv, (use: Use, ticker: Ticker, options?: WaitOptions): unknown => {
+  checkReceiver(ticker, Ticker, "ticker");
+  return use === Use.Awaited && options === undefined ? ticker[STEP]() : ticker.recv(options);
+});
 
 defineHandleType(HandleKind.Ticker, { open: (address) => new Ticker(address), destroy: destroyWaitable });
 

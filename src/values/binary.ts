@@ -115,10 +115,11 @@ export function writeExcerpt(out: Writer, view: ArrayBufferView, type: number): 
   out.bytes(new Uint8Array(view.buffer, view.byteOffset, view.byteLength));
 }
 
-export function readExcerpt(input: Reader): ArrayBufferView {
+/** A snapshot's buffer is marked too, so it cannot be Node's pool. */
+export function readExcerpt(input: Reader, isSnapshot: boolean): ArrayBufferView {
   const type = input.word();
   const bytes = input.bytes();
-  if (type !== BUFFER) return makeView(type, copyOf(bytes), 0, bytes.length);
+  if (type !== BUFFER || isSnapshot) return makeView(type, copyOf(bytes), 0, bytes.length);
   const copy = Buffer.allocUnsafe(bytes.length);
   copyBytes(bytes, copy, 0);
   return copy;

@@ -102,6 +102,7 @@ export class Decoder {
     else if (kind > Wire.Record) this.contents(object, kind);
     const integrity = this.extended?.has(index) ? this.trailer(object) : Integrity.Extensible;
     if (variable !== undefined && !staysUnmarked(object, kind)) markReadOnly(object, variable);
+    if (variable !== undefined && kind === Wire.Excerpt) markReadOnly((object as Uint8Array).buffer, variable);
     if (integrity === Integrity.Frozen) Object.freeze(object);
     else if (integrity === Integrity.Sealed) Object.seal(object);
     else if (integrity === Integrity.Inextensible) Object.preventExtensions(object);
@@ -195,7 +196,7 @@ export class Decoder {
       case Wire.ArrayBuffer:
         return readBuffer(input);
       case Wire.Excerpt:
-        return readExcerpt(input);
+        return readExcerpt(input, this.variable !== undefined);
       case Wire.View:
         return readView(input, this);
       default:

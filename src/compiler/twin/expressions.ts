@@ -297,6 +297,7 @@ export class Expressions {
     const args = node.arguments.map((argument) => this.printer.printArgument(node, argument));
     const position = at(namePosition(node));
     const refuse = `${position}${RT}.notCallable(${this.quote(callee)})`;
+    const checked = this.printer.checkedCallee(node, fn);
     const twinArguments = [use, receiver ?? "undefined", ...args];
     return {
       lookUp: mayBeForeign(this.analysis, callee, true)
@@ -305,8 +306,8 @@ export class Expressions {
           `(${CALLEE_TWIN} = ${RT}.twinIn(${CALLEE_TWIN}, ${fn})) === undefined`,
       native:
         receiver === undefined
-          ? `(${fn})${position}(${args})`
-          : `${position}${Global.call}(${[fn, receiver, ...args]})`,
+          ? `(${checked})${position}(${args})`
+          : `${position}${Global.call}(${[checked, receiver, ...args]})`,
       twin: `${position}${CALLEE_TWIN}(${twinArguments})`,
       direct:
         this.unit.self && this.analysis.variables.get(callee) === this.unit.self

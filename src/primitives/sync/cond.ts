@@ -1,4 +1,5 @@
 /** A waiter joins the list before it unlocks, so it misses no signal. It locks again however its wait ends. */
+
 import { Use } from "../../abi.ts";
 import { badArgument } from "../../arguments.ts";
 import { repairIfInterrupted, throwIfCancelled } from "../../execution/cancellation.ts";
@@ -8,6 +9,7 @@ import { giveTwin } from "../../execution/twins.ts";
 import { destroyWaitable, parkUnless, takeAllWaiters, wakeAll } from "../../execution/waitable.ts";
 import { Channel, G, HandleKind } from "../../memory/layout.ts";
 import { lock, unlock } from "../../memory/lock.ts";
+import { checkReceiver } from "../../receivers.ts";
 import { takeWaiter } from "../../scheduler/wait-list.ts";
 import { clearSlot, peekSlot, takeSlot, writeSlot } from "../../values/slots.ts";
 import { defineLocking, IS_LOCKED, locking, Mutex, RELEASE } from "./mutex.ts";
@@ -91,10 +93,12 @@ export class Cond extends SyncHandle {
   }
 
   wait(): Promise<void> {
+    checkReceiver(this, Cond, "Cond");
     return runWithPromises(waitNatively({ cond: this }));
   }
 
   signal(): void {
+    checkReceiver(this, Cond, "Cond");
     lock(this.address + Channel.Lock);
     const oldest = takeWaiter(this.address + Channel.Receivers);
     unlock(this.address + Channel.Lock);
@@ -102,6 +106,7 @@ export class Cond extends SyncHandle {
   }
 
   broadcast(): void {
+    checkReceiver(this, Cond, "Cond");
     lock(this.address + Channel.Lock);
     const waiters = takeAllWaiters(this.address + Channel.Receivers);
     unlock(this.address + Channel.Lock);
@@ -109,9 +114,10 @@ export class Cond extends SyncHandle {
   }
 }
 
-giveTwin(Cond.prototype.wait, (use: Use, cond: Cond) =>
-  use === Use.Awaited ? suspendFor(waiting, cond) : cond.wait(),
-);
+giveTwin(Cond.prototype.wait, (use: Use, cond: Cond) => {
+  checkReceiver(cond, Cond, "Cond");
+  return use === Use.Awaited ? suspendFor(waiting, cond) : cond.wait();
+});
 
 defineSync(HandleKind.Cond, Cond, (record) => {
   clearSlot(record + MUTEX);

@@ -4,8 +4,10 @@ import { call, type Routine, runRoutine, runWithPromises, wait } from "../../exe
 import { defineOperation, type Operation, suspendFor } from "../../execution/running.ts";
 import { giveTwin } from "../../execution/twins.ts";
 import { Contact, contact } from "../../linker/contact.ts";
+import { beforeSignal } from "../../linker/holds.ts";
 import { onMain, words } from "../../memory/arena.ts";
 import { G, HandleKind, Outcome } from "../../memory/layout.ts";
+import { checkReceiver } from "../../receivers.ts";
 import type { AnyFunction } from "../../values/code.ts";
 import { takeSlot } from "../../values/slots.ts";
 import { checkFunction } from "../options.ts";
@@ -55,20 +57,25 @@ function* runLocked(mutex: Mutex, fn: AnyFunction): Routine {
 
 export class Mutex extends SyncHandle {
   lock(options?: WaitOptions): Promise<void> {
+    checkReceiver(this, Mutex, "mutex");
     return onMain && options === undefined && this.tryLock()
       ? Promise.resolve()
       : perform(locking, () => this, options);
   }
 
   tryLock(): boolean {
+    checkReceiver(this, Mutex, "mutex");
     return tryLockMutex(this.address);
   }
 
   unlock(): void {
+    checkReceiver(this, Mutex, "mutex");
+    beforeSignal();
     if (!this[RELEASE]()) throw misuse("Unlock of a mutex that is not locked. Call unlock() once per `await lock()`.");
   }
 
   run(fn: AnyFunction): Promise<unknown> {
+    checkReceiver(this, Mutex, "mutex");
     return runWithPromises(runLocked(this, fn));
   }
 
@@ -88,10 +95,14 @@ export class Mutex extends SyncHandle {
 }
 
 giveTwin(Mutex.prototype.lock, (use: Use, mutex: Mutex, options?: WaitOptions): unknown => {
+  checkReceiver(mutex, Mutex, "mutex");
   if (use !== Use.Awaited || options !== undefined) return mutex.lock(options);
   return contact.level === Contact.None && mutex.tryLock() ? undefined : suspendFor(locking, mutex);
 });
 
-giveTwin(Mutex.prototype.run, (use: Use, mutex: Mutex, fn: AnyFunction) => runRoutine(use, runLocked(mutex, fn)));
+giveTwin(Mutex.prototype.run, (use: Use, mutex: Mutex, fn: AnyFunction) => {
+  checkReceiver(mutex, Mutex, "mutex");
+  return runRoutine(use, runLocked(mutex, fn));
+});
 
 defineSync(HandleKind.Mutex, Mutex);

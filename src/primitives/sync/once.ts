@@ -1,4 +1,5 @@
 /** A latch that closes when the first caller's function has ended, in whatever way. */
+
 import type { Use } from "../../abi.ts";
 import { call, type Routine, runRoutine, runWithPromises } from "../../execution/routine.ts";
 import { giveTwin } from "../../execution/twins.ts";
@@ -6,6 +7,7 @@ import { closeLatch, isClosed } from "../../execution/waitable.ts";
 import { words } from "../../memory/arena.ts";
 import { compareAndSet } from "../../memory/atomics.ts";
 import { Channel, HandleKind } from "../../memory/layout.ts";
+import { checkReceiver } from "../../receivers.ts";
 import type { AnyFunction } from "../../values/code.ts";
 import { checkFunction } from "../options.ts";
 import { Gate } from "./gate.ts";
@@ -31,12 +33,14 @@ function* runFirst(once: Once, fn: AnyFunction): Routine<void> {
 
 export class Once extends SyncHandle {
   do(fn: AnyFunction): Promise<void> {
+    checkReceiver(this, Once, "Once");
     return isFirst(this, fn) ? runWithPromises(runFirst(this, fn)) : finishing.promise(this, undefined);
   }
 }
 
-giveTwin(Once.prototype.do, (use: Use, once: Once, fn: AnyFunction) =>
-  isFirst(once, fn) ? runRoutine(use, runFirst(once, fn)) : finishing.wait(use, once, undefined),
-);
+giveTwin(Once.prototype.do, (use: Use, once: Once, fn: AnyFunction) => {
+  checkReceiver(once, Once, "Once");
+  return isFirst(once, fn) ? runRoutine(use, runFirst(once, fn)) : finishing.wait(use, once, undefined);
+});
 
 defineSync(HandleKind.Once, Once);

@@ -3,6 +3,7 @@
  * readers, and a writer's unlock lets in every waiting reader before the next writer. So neither side starves.
  * Among themselves, writers compete as they do for a Mutex.
  */
+
 import type { Use } from "../../abi.ts";
 import type { WaitOptions } from "../../execution/promises.ts";
 import { running } from "../../execution/running.ts";
@@ -12,6 +13,7 @@ import { takeAllWaiters, wakeAll } from "../../execution/waitable.ts";
 import { words } from "../../memory/arena.ts";
 import { Channel, HandleKind } from "../../memory/layout.ts";
 import { lock, unlock } from "../../memory/lock.ts";
+import { checkReceiver } from "../../receivers.ts";
 import { now } from "../../scheduler/clock.ts";
 import { enlist, enlistFirst, freeWait, takeWaiter } from "../../scheduler/wait-list.ts";
 import { Gate } from "./gate.ts";
@@ -66,15 +68,18 @@ function leave(mutex: RWMutex, isWriter: boolean): boolean {
 
 export class RWMutex extends Mutex {
   readLock(options?: WaitOptions): Promise<void> {
+    checkReceiver(this, RWMutex, "mutex");
     return reading.promise(this, options);
   }
 
   readUnlock(): void {
+    checkReceiver(this, RWMutex, "mutex");
     if (leave(this, false)) return;
     throw misuse("readUnlock() of an RWMutex that has no reader. Call it once per `await readLock()`.");
   }
 
   override tryLock(): boolean {
+    checkReceiver(this, RWMutex, "mutex");
     lock(this.address + Channel.Lock);
     const hasEntered = enterAsWriter(this.address);
     unlock(this.address + Channel.Lock);
@@ -105,9 +110,10 @@ export class RWMutex extends Mutex {
   }
 }
 
-giveTwin(RWMutex.prototype.readLock, (use: Use, mutex: RWMutex, options?: WaitOptions) =>
-  reading.wait(use, mutex, options),
-);
+giveTwin(RWMutex.prototype.readLock, (use: Use, mutex: RWMutex, options?: WaitOptions) => {
+  checkReceiver(mutex, RWMutex, "mutex");
+  return reading.wait(use, mutex, options);
+});
 
 admitAfterLeaving(HandleKind.RWMutex, (record) => (isOpenToReaders(record) ? admitReaders(record) : []));
 defineSync(HandleKind.RWMutex, RWMutex);

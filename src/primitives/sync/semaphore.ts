@@ -1,13 +1,16 @@
 /** Permits are granted strictly in order, so a large request is never starved by small ones. */
+
 import { Use } from "../../abi.ts";
 import { badArgument } from "../../arguments.ts";
 import type { WaitOptions } from "../../execution/promises.ts";
 import { giveTwin } from "../../execution/twins.ts";
 import { admitAfterLeaving } from "../../execution/unpark.ts";
 import { wakeAll } from "../../execution/waitable.ts";
+import { beforeSignal } from "../../linker/holds.ts";
 import { words } from "../../memory/arena.ts";
 import { Channel, HandleKind, Wait } from "../../memory/layout.ts";
 import { lock, unlock } from "../../memory/lock.ts";
+import { checkReceiver } from "../../receivers.ts";
 import { takeWaiter } from "../../scheduler/wait-list.ts";
 import { Gate } from "./gate.ts";
 import { defineSync, misuse, SyncHandle } from "./sync-handle.ts";
@@ -53,6 +56,7 @@ export class Semaphore extends SyncHandle {
   }
 
   acquire(amount = 1, options?: WaitOptions): Promise<void> {
+    checkReceiver(this, Semaphore, "semaphore");
     try {
       return acquiring.promise(this, options, checkRequest(this, amount));
     } catch (error) {
@@ -61,6 +65,8 @@ export class Semaphore extends SyncHandle {
   }
 
   release(amount = 1): void {
+    checkReceiver(this, Semaphore, "semaphore");
+    beforeSignal();
     const { address } = this;
     checkAmount("release()", amount, 0, MAX_PERMITS);
     lock(address + Channel.Lock);
@@ -74,11 +80,12 @@ export class Semaphore extends SyncHandle {
   }
 }
 
-giveTwin(Semaphore.prototype.acquire, (use: Use, semaphore: Semaphore, amount = 1, options?: WaitOptions) =>
-  use === Use.Awaited
+giveTwin(Semaphore.prototype.acquire, (use: Use, semaphore: Semaphore, amount = 1, options?: WaitOptions) => {
+  checkReceiver(semaphore, Semaphore, "semaphore");
+  return use === Use.Awaited
     ? acquiring.wait(use, semaphore, options, checkRequest(semaphore, amount))
-    : semaphore.acquire(amount, options),
-);
+    : semaphore.acquire(amount, options);
+});
 
 admitAfterLeaving(HandleKind.Semaphore, admit);
 defineSync(HandleKind.Semaphore, Semaphore);

@@ -3,9 +3,11 @@ import { badArgument } from "../../arguments.ts";
 import type { WaitOptions } from "../../execution/promises.ts";
 import { giveTwin } from "../../execution/twins.ts";
 import { takeAllWaiters, wakeAll } from "../../execution/waitable.ts";
+import { beforeSignal } from "../../linker/holds.ts";
 import { floats } from "../../memory/arena.ts";
 import { Channel, HandleKind } from "../../memory/layout.ts";
 import { lock, unlock } from "../../memory/lock.ts";
+import { checkReceiver } from "../../receivers.ts";
 import { Gate } from "./gate.ts";
 import { defineSync, misuse, SyncHandle } from "./sync-handle.ts";
 
@@ -16,6 +18,8 @@ const draining = new Gate("sync.WaitGroup.wait", (record) => floats[(record + CO
 
 export class WaitGroup extends SyncHandle {
   add(change = 1): void {
+    checkReceiver(this, WaitGroup, "WaitGroup");
+    beforeSignal();
     if (!Number.isSafeInteger(change)) throw badArgument("A WaitGroup's add() takes a whole number", change);
     const { address } = this;
     lock(address + Channel.Lock);
@@ -30,16 +34,19 @@ export class WaitGroup extends SyncHandle {
   }
 
   done(): void {
+    checkReceiver(this, WaitGroup, "WaitGroup");
     this.add(-1);
   }
 
   wait(options?: WaitOptions): Promise<void> {
+    checkReceiver(this, WaitGroup, "WaitGroup");
     return draining.promise(this, options);
   }
 }
 
-giveTwin(WaitGroup.prototype.wait, (use: Use, group: WaitGroup, options?: WaitOptions) =>
-  draining.wait(use, group, options),
-);
+giveTwin(WaitGroup.prototype.wait, (use: Use, group: WaitGroup, options?: WaitOptions) => {
+  checkReceiver(group, WaitGroup, "WaitGroup");
+  return draining.wait(use, group, options);
+});
 
 defineSync(HandleKind.WaitGroup, WaitGroup);
