@@ -4,6 +4,7 @@ import { perform, type WaitOptions } from "../../execution/promises.ts";
 import { defineOperation, type Operation, suspendFor } from "../../execution/running.ts";
 import { parkUnless } from "../../execution/waitable.ts";
 import { Contact, contact } from "../../linker/contact.ts";
+import { catchUpWithMain } from "../../linker/unit.ts";
 import { onMain } from "../../memory/arena.ts";
 import { Channel } from "../../memory/layout.ts";
 import { lock, unlock } from "../../memory/lock.ts";
@@ -26,7 +27,7 @@ export class Gate {
     this.operation = defineOperation<Request>(
       false,
       (g, { handle, amount }) => parkUnless(g, handle.address + Channel.Receivers, pass, amount),
-      () => {},
+      catchUpWithMain,
       { name },
     );
   }
@@ -46,7 +47,7 @@ export class Gate {
   /** For a twin. */
   wait(use: Use, handle: Handle, options: WaitOptions | undefined, amount = 0): unknown {
     if (use !== Use.Awaited || options !== undefined) return this.promise(handle, options, amount);
-    if (contact.level === Contact.None && this.tryPass(handle, amount)) return undefined;
+    if (contact.level === Contact.None && this.tryPass(handle, amount)) return catchUpWithMain();
     return suspendFor(this.operation, { handle, amount });
   }
 }

@@ -5,6 +5,7 @@ import { defineOperation, type Operation, suspendFor } from "../../execution/run
 import { giveTwin } from "../../execution/twins.ts";
 import { Contact, contact } from "../../linker/contact.ts";
 import { beforeSignal } from "../../linker/holds.ts";
+import { catchUpWithMain } from "../../linker/unit.ts";
 import { onMain, words } from "../../memory/arena.ts";
 import { G, HandleKind, Outcome } from "../../memory/layout.ts";
 import { checkReceiver } from "../../receivers.ts";
@@ -43,11 +44,12 @@ export function defineLocking(onLocked: () => void): Operation<Mutex> {
   return operation;
 }
 
-export const locking: Operation<Mutex> = defineLocking(() => {});
+export const locking: Operation<Mutex> = defineLocking(catchUpWithMain);
 
 function* runLocked(mutex: Mutex, fn: AnyFunction): Routine {
   checkFunction("mutex.run()", fn);
   if (!mutex.tryLock()) yield wait(locking, mutex);
+  catchUpWithMain();
   try {
     return yield call(fn);
   } finally {
@@ -97,7 +99,8 @@ export class Mutex extends SyncHandle {
 giveTwin(Mutex.prototype.lock, (use: Use, mutex: Mutex, options?: WaitOptions): unknown => {
   checkReceiver(mutex, Mutex, "mutex");
   if (use !== Use.Awaited || options !== undefined) return mutex.lock(options);
-  return contact.level === Contact.None && mutex.tryLock() ? undefined : suspendFor(locking, mutex);
+  // A lock that is free gets no dispatch, and must still show what main did before it unlocked.
+  return contact.level === Contact.None && mutex.tryLock() ? catchUpWithMain() : suspendFor(locking, mutex);
 });
 
 giveTwin(Mutex.prototype.run, (use: Use, mutex: Mutex, fn: AnyFunction) => {
