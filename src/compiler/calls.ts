@@ -6,6 +6,7 @@ import {
   type AnyFunctionNode,
   baseOf,
   chainRoot,
+  hasUnknownKey,
   isClass,
   isFunction,
   linksOf,
@@ -14,6 +15,7 @@ import {
   propertyName,
   propertyPath,
   requiredSpecifier,
+  staticKey,
 } from "./syntax.ts";
 import { descendantsOf } from "./walk.ts";
 
@@ -192,11 +194,47 @@ export function mayMakeView(analysis: Analysis, node: Node): boolean {
   return !isWrittenOut(analysis, callee) && analysis.variables.get(callee)?.kind !== "import";
 }
 
+/** The function or class that `node` names, if that name is never assigned. */
+function declaredAs(analysis: Analysis, node: Node): Node | undefined {
+  const variable = analysis.variables.get(node);
+  return variable?.isAssigned || variable?.kind === "parameter"
+    ? undefined
+    : (variable?.declaredClass ?? variable?.value);
+}
+
+/** For `super.name`, if the parent class is in this module. A patched method would still be called, only natively. */
+function inheritedMethod(analysis: Analysis, callee: NodeOf<"MemberExpression">): Node | undefined {
+  const site = analysis.supers.get(callee.object);
+  const home = analysis.homes.get(callee.object)?.scope.owner?.node;
+  const parent = home && isClass(home) && home.superClass && declaredAs(analysis, home.superClass);
+  if (!site || !parent || !isClass(parent) || callee.computed) return undefined;
+  const method = parent.body.body.findLast(
+    (element) =>
+      element.type === "MethodDefinition" &&
+      element.static === site.isStatic &&
+      (hasUnknownKey(element) || staticKey(element) === propertyName(callee)),
+  ) as NodeOf<"MethodDefinition"> | undefined;
+  return method?.kind === "method" && !hasUnknownKey(method) ? method.value : undefined;
+}
+
+/** It calls nothing but stateless globals. Looking no deeper than that spares a search of the call graph. */
+function isLeaf(analysis: Analysis, callee: Node): boolean {
+  const node = callee.type === "MemberExpression" ? inheritedMethod(analysis, callee) : declaredAs(analysis, callee);
+  if (node === undefined || !isFunction(node) || node.async) return false;
+  const { hasLoop, nested, calls } = analysis.callables.get(node) as Callable;
+  return !hasLoop && nested.length === 0 && calls.every((call) => callsStateless(analysis, call));
+}
+
+function callsStateless(analysis: Analysis, call: Node): boolean {
+  if (!("callee" in call)) return false;
+  return isStateless(globalAtRoot(analysis, call.callee)) && !isBlockingBuiltIn(analysis, call.callee);
+}
+
 /** Whether the callee certainly has no twin, or gains nothing from one. */
 export function isPlainCall(analysis: Analysis, call: Node): boolean {
   if (call.type !== "CallExpression" && call.type !== "NewExpression") return false;
   if (opensDisposals(analysis, call)) return true;
-  if (isStateless(globalAtRoot(analysis, call.callee))) return !isBlockingBuiltIn(analysis, call.callee);
+  if (callsStateless(analysis, call) || isLeaf(analysis, call.callee)) return true;
   const [callback] = call.arguments;
   const isIteration = (ITERATION_METHODS as readonly unknown[]).includes(propertyName(call.callee));
   return (

@@ -1,6 +1,7 @@
 /** The second pass: resolves each reference, and decides how closures get at what they capture. */
 import type { Node, Program } from "oxc-parser";
 import { Global, type ReadPaths } from "../abi.ts";
+import { unhoistWherePossible } from "./hoisting.ts";
 import { type Analysis, type Callable, type Reference, type Scope, Variable } from "./model.ts";
 import { privateElementsOf } from "./private-members.ts";
 import { ScopeFinder } from "./scopes.ts";
@@ -41,6 +42,7 @@ export function analyse(program: Program, source: string, isCommonJs: boolean): 
   for (const callable of sloppyBlockFunctions) hoistOutOfBlock(callable);
   for (const callable of analysis.callables.values()) aliasParameters(analysis, callable);
   for (const reference of references) if (reference.isWrite) noteWrite(analysis, reference);
+  unhoistWherePossible(analysis, references);
   const bindingIndexes = new Map<string, number>();
   for (const reference of references) {
     if (reference.home) resolveHome(analysis, reference, reference.home);

@@ -16,6 +16,7 @@ export class Variable {
   /** What its declaration evaluates, which it gets whole or takes a part of. */
   initialiser: Node | undefined;
   isWholeInitialiser = false;
+  declaredClass: Class | undefined;
   /** Expressions that follow its name in the text, but run before it has a value. */
   readonly precededBy: Node[] = [];
   /** For an import: the specifier, and then the export's name unless it is a namespace. */
@@ -101,6 +102,8 @@ export class Callable {
   /** It is evaluated at most once. */
   isTopLevel = false;
   hoistedIn: Scope | undefined;
+  /** A function declaration that is made where it stands. */
+  isUnhoisted = false;
   /** An anonymous class gets a hidden one, if its functions use its `#private` members or `super`. */
   self: Variable | undefined;
   thisVariable: Variable | undefined;

@@ -165,8 +165,11 @@ export abstract class Printer {
   }
 
   protected printFunction(node: AnyFunctionNode): string {
-    if (node.type === "FunctionDeclaration") return this.printBare(node, node.id?.name ?? DEFAULT_EXPORT);
     const callable = this.callableOf(node);
+    if (node.type === "FunctionDeclaration") {
+      const id = node.id?.name ?? DEFAULT_EXPORT;
+      return this.printBare(node, id) + (callable.isUnhoisted ? `${this.tagged(callable, id)};` : "");
+    }
     const text = this.printBare(node);
     if (callable.name === undefined) return text;
     return `(${this.tagged(callable, node.id ? text : withName(callable.name, text))})`;

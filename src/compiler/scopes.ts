@@ -446,7 +446,8 @@ export class ScopeFinder {
 
   private visitClass(node: Class, name: string | undefined): void {
     const callable = this.addCallable(node, name);
-    if (node.type === "ClassDeclaration" && node.id) this.declare(node.id, "let").readyAt = node.end;
+    if (node.type === "ClassDeclaration" && node.id)
+      Object.assign(this.declare(node.id, "let"), { readyAt: node.end, declaredClass: node });
     this.inside(callable, node.id, () => {
       this.visitAll([node.superClass]);
       for (const element of privateElementsOf(node)) callable.privateNames.add(staticKey(element) as string);

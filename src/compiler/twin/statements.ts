@@ -148,6 +148,8 @@ export class Statements {
         this.try(node);
         break;
       case "FunctionDeclaration":
+        if (this.analysis.callables.get(node)?.isUnhoisted) this.initialise(node.id as Node, this.printer.print(node));
+        break;
       case "EmptyStatement":
       case "DebuggerStatement":
         break;
@@ -229,18 +231,19 @@ export class Statements {
   }
 
   /**
-   * Adds the loop itself, with its safepoint. `parts` are what each iteration evaluates.
+   * Adds the loop itself, with its safepoint. `parts` are what each iteration evaluates, and `test` comes before each.
    *
    * An innermost loop runs in strips, with the safepoint between them, and leaves a strip by one label only. With a
    * second way out, V8 boxes the loop's doubles on every iteration, in case either exit needs them.
    */
-  private repeat(loop: Node, parts: (Node | null)[], iteration: LoopBody): void {
+  private repeat(loop: Node, parts: (Node | null)[], iteration: LoopBody, test?: Node | null): void {
     const { out } = this;
     const present = parts.filter((part) => part !== null);
     out.block((exit) =>
       out.loop(() => {
         this.safepoint(AT_LOOP, loop);
         if (!present.every((part) => this.isInnermost(part))) {
+          if (test) out.leaveIf(this.fails(test), exit);
           iteration(exit);
           return;
         }
@@ -248,8 +251,12 @@ export class Statements {
         const fuel = out.keep(isCounted ? `${STRIP}` : "1");
         out.block((strip) =>
           out.loop(() => {
+            // In one test with the loop's own, the count adds no exit. Truncating it spares a check for overflow.
+            const spend = `(${fuel} - 1) | 0`;
+            if (test) out.leaveIf(`${isCounted ? `${fuel} === 0 || ` : ""}${this.fails(test)}`, strip);
             iteration(strip);
-            if (isCounted) out.leaveIf(`--${fuel} === 0`, strip);
+            if (isCounted && test) out.assign(fuel, spend);
+            else if (isCounted) out.leaveIf(`(${fuel} = ${spend}) === 0`, strip);
             else {
               out.branch(AT_LOOP, () => {
                 out.assign(fuel, "0");
@@ -262,6 +269,10 @@ export class Statements {
         out.leaveIf(fuel, exit);
       }),
     );
+  }
+
+  private fails(test: Node): string {
+    return `!(${this.expressions.value(test)})`;
   }
 
   private loop(node: Node, names: string[]): void {
@@ -287,17 +298,14 @@ export class Statements {
       for (const variable of variables)
         if (variable.isBoxed) out.assign(printer.storage(variable), `{ v: ${printer.storage(variable)}.v }`);
     };
-    const test = (exit: string): void => {
-      if (node.test) out.leaveIf(`!(${expressions.value(node.test)})`, exit);
-    };
-    copyBoxes();
-    this.repeat(node, [node.test, update, node.body], (exit) => {
-      if (node.type !== "DoWhileStatement") test(exit);
+    const iteration: LoopBody = (exit) => {
       body(exit);
-      if (node.type === "DoWhileStatement") test(exit);
+      if (node.type === "DoWhileStatement") out.leaveIf(this.fails(node.test), exit);
       copyBoxes();
       if (update) expressions.effect(update);
-    });
+    };
+    copyBoxes();
+    this.repeat(node, [node.test, update, node.body], iteration, node.type === "DoWhileStatement" ? null : node.test);
   }
 
   private bindElement(node: ForEach, value: string): void {

@@ -172,3 +172,64 @@ export async function recursion() {
   };
   return [fibonacci(10), sum(1000), factorial(5), await depth(1000)];
 }
+
+export async function declarationsMadeInPlace() {
+  const seen = [];
+  let count = 0;
+  function note(value) {
+    for (let i = 0; i < 2; i++) seen.push(log(value + count++));
+  }
+  await later(note(1));
+  function twice(n) {
+    note(n);
+    return n > 0 ? twice(n - 1) : late;
+  }
+  try {
+    twice(1);
+  } catch (error) {
+    log(error.name);
+  }
+  const late = "ready";
+  const made = [];
+  for (let i = 0; i < 2; i++) {
+    const doubled = 2 * i;
+    function read() {
+      return log(doubled);
+    }
+    made.push(read);
+  }
+  return [twice(0), seen, made.map((read) => read())];
+}
+
+export function declarationNamedByAnEarlierOne() {
+  function first() {
+    return log(second());
+  }
+  const value = first();
+  function second() {
+    return log("second");
+  }
+  return value;
+}
+
+export function leafCallsBesideSuspensions() {
+  const square = (n) => n * n;
+  let replaced = (n) => n;
+  replaced = (n) => log(n + 1);
+  class Base {
+    size() {
+      return 4;
+    }
+  }
+  class Half extends Base {
+    size() {
+      return super.size() / 2;
+    }
+    logged() {
+      return log(square(super.size()));
+    }
+  }
+  const before = [square(log(2)), replaced(square(3)), new Half().size(), new Half().logged()];
+  Base.prototype.size = () => log(10);
+  return [before, new Half().size(), new Half().logged()];
+}
