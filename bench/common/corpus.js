@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { measure } from "./measure.js";
+import { mergeTallies, newTally } from "./word-tally.js";
 
 /** Files of 50 to 6,400 words, mostly short, like source code. A few words are common, and most are rare. */
 function writeCorpus(files) {
@@ -44,15 +45,24 @@ export function measureCorpus(summariseAll, sizes) {
  * @param {{ warmUp: number, size: number }} sizes
  */
 export function measureMerging(summariseEach, sizes) {
+  return measureTallying(async (paths) => {
+    const tally = newTally();
+    await summariseEach(paths, ({ hash, counts }) => mergeTallies(tally, { hashes: [hash], counts }));
+    return tally;
+  }, sizes);
+}
+
+/**
+ * @param {(paths: string[]) => any} tallyAll
+ * @param {{ warmUp: number, size: number }} sizes
+ */
+export function measureTallying(tallyAll, sizes) {
   const paths = writeCorpus(sizes.size);
   return measure(async (count) => {
-    const merged = new Map();
+    const { hashes, counts } = await tallyAll(paths.slice(0, count));
     let checksum = 0;
-    await summariseEach(paths.slice(0, count), ({ hash, counts }) => {
-      checksum += Number.parseInt(hash.slice(0, 4), 16);
-      for (const [word, times] of counts) merged.set(word, (merged.get(word) ?? 0) + times);
-    });
-    for (const [word, times] of merged) checksum += word.charCodeAt(0) * times;
+    for (const hash of hashes) checksum += Number.parseInt(hash.slice(0, 4), 16);
+    for (const [word, times] of counts) checksum += word.charCodeAt(0) * times;
     return checksum;
   }, sizes);
 }

@@ -2,9 +2,14 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 
-function read(path) {
+export function read(path) {
   const bytes = readFileSync(path);
   return { hash: createHash("sha256").update(bytes).digest("hex"), words: bytes.toString().match(/[a-z]+/g) ?? [] };
+}
+
+export function countInto(counts, words) {
+  for (const word of words) counts.set(word, (counts.get(word) ?? 0) + 1);
+  return counts;
 }
 
 export const summarisers = {
@@ -16,18 +21,16 @@ export const summarisers = {
   /** A Map per file, so that copying matters too. */
   frequencies(path) {
     const { hash, words } = read(path);
-    const counts = new Map();
-    for (const word of words) counts.set(word, (counts.get(word) ?? 0) + 1);
-    return { hash, words: words.length, counts };
+    return { hash, words: words.length, counts: countInto(new Map(), words) };
   },
 };
 
 const BATCH = 50;
 
 /** For a pool, whose users must batch by hand. */
-export function batchesOf(paths, variant) {
+export function batchesOf(paths, variant, size = BATCH) {
   const batches = [];
-  for (let i = 0; i < paths.length; i += BATCH) batches.push({ variant, paths: paths.slice(i, i + BATCH) });
+  for (let i = 0; i < paths.length; i += size) batches.push({ variant, paths: paths.slice(i, i + size) });
   return batches;
 }
 

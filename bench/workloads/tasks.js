@@ -74,6 +74,15 @@ export const tasks = {
       ...corpus,
       expected: 1_400_667_188,
     },
+    ...[50, 500].map((batch) => ({
+      name: "word-tally",
+      variant: String(batch),
+      title: `Hash 8,000 files, one tally; batches of ${batch}`,
+      peers: batch === 50 ? ["piscina", "plain"] : ["piscina"],
+      ...corpus,
+      expected: 1_400_667_188,
+      ...(batch === 500 && { figures: [{ metric: milliseconds }] }),
+    })),
     {
       name: "uneven-workers",
       title: "8 pinned workers with uneven loads",
