@@ -130,6 +130,16 @@ const joining = defineOperation<Group>(
   { name: "group" },
 );
 
+let ended: DOMException | undefined;
+
+/** Only copies of it are seen. It has no stack, since formatting one cost more than all the rest of a small group. */
+function endReason(): DOMException {
+  ended ??= Object.assign(new DOMException("The group has ended", "AbortError"), {
+    stack: "AbortError: The group has ended",
+  });
+  return ended;
+}
+
 /** The body runs natively, so that each of its waits is a promise that can be rejected. */
 function* runBody(group: Group, body: AnyFunction): Routine {
   const { go, signal } = group;
@@ -159,7 +169,7 @@ function* runGroup(body: AnyFunction, options: GroupOptions): Routine {
     stopWatchingOuter?.();
   }
   if (signal.aborted) throw group.error;
-  abortShared(signal, new DOMException("The group has ended", "AbortError"));
+  abortShared(signal, endReason());
   return result;
 }
 
