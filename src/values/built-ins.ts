@@ -1,4 +1,5 @@
 /** The classes of the language and of Node whose state is a few primitives. */
+import { FORMATTERS } from "./formatters.ts";
 import { ownKeys } from "./inspection.ts";
 
 export interface BuiltIn {
@@ -50,6 +51,7 @@ export const BUILT_INS: BuiltIn[] = [
     isStateful: () => true,
   },
   ...[Number, String, Boolean, BigInt].map(boxed),
+  ...FORMATTERS,
 ];
 
 export const builtInIndexes: Map<object, number> = new Map(BUILT_INS.map(({ type }, index) => [type.prototype, index]));
