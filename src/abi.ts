@@ -84,6 +84,8 @@ export interface UnitInfo {
   /** Its own code can get hold of it as a value. */
   exposesItself: boolean;
   usesThis: boolean;
+  /** Its module reads `RegExp.$1` or the like. */
+  readsLastMatch?: true;
 }
 
 export interface ModuleInfo {

@@ -87,5 +87,6 @@ export function describeUnit(analysis: Analysis, unit: Callable, positions: Posi
     isDerived: isClass(node) && node.superClass !== null,
     exposesItself: isClass(node) || unit.self?.isOnlyCalled === false || unit.usesArguments || mayInherit(node),
     usesThis: unit.usesThis,
+    readsLastMatch: analysis.readsLastMatch || undefined,
   };
 }

@@ -3,6 +3,7 @@ import { Global, RACED_RECEIVE } from "../abi.ts";
 import { GoError } from "../errors.ts";
 import { entangle } from "../linker/contact.ts";
 import { importFrom, requireFrom } from "../linker/dynamic-imports.ts";
+import { referenceToErrorClass } from "../linker/error-classes.ts";
 import { shadowGlobals } from "../linker/evaluate.ts";
 import { exportOf, follow } from "../linker/packages.ts";
 import { type CompiledModule, SourceModule } from "../linker/source-module.ts";
@@ -156,6 +157,7 @@ export function installSupport(): void {
 useLinker({
   codeAt: Unit.at,
   exportOf,
+  referenceToErrorClass,
   load(reference) {
     if (reference.isThreadLocal) entangle();
     return follow(reference.url, reference.path);

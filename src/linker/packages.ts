@@ -5,8 +5,9 @@ import { promisify, types } from "node:util";
 import { STATELESS_GLOBALS } from "../abi.ts";
 import { GoError } from "../errors.ts";
 import { threadData } from "../memory/arena.ts";
-import { PackageExport } from "../values/code.ts";
+import { type AnyFunction, PackageExport } from "../values/code.ts";
 import { bundledNamespace } from "./bundled.ts";
+import { keepingLastMatch } from "./last-match.ts";
 import { BUNDLED, isOwnFile, isProjectFile } from "./project.ts";
 
 const GLOBALS = "globalThis";
@@ -33,7 +34,9 @@ const unindexed: (() => Imported[])[] = [];
 const origins = new WeakMap<WeakKey, PackageExport>();
 const promisified = new WeakMap<object, unknown>();
 /** Getters are read only if nothing else matches: some print deprecation warnings, or load more code. */
-const unreadGetters: (() => void)[] = [];
+const unreadGetters: { key: string; read(): void }[] = [];
+/** By name. */
+const errorClasses = new Map<string, AnyFunction[]>();
 
 export function noteImports(list: () => Imported[]): void {
   unindexed.push(list);
@@ -110,7 +113,9 @@ function index(value: unknown, origin: PackageExport, depth: number): void {
   if (origin.path.length > 0 && isPlainData(object)) return;
   origins.set(object, origin);
   if (typeof object === "function" && Object.hasOwn(object, promisify.custom))
-    unreadGetters.push(() => index(promisify(object), inside(origin, PROMISIFIED), 0));
+    unreadGetters.push({ key: PROMISIFIED, read: () => index(promisify(object), inside(origin, PROMISIFIED), 0) });
+  if (typeof object === "function" && object.prototype instanceof Error)
+    errorClasses.set(object.name, [...(errorClasses.get(object.name) ?? []), object as AnyFunction]);
   if (depth === 0) return;
   for (const [key, field] of Object.entries(Object.getOwnPropertyDescriptors(object))) {
     const inner = inside(origin, key);
@@ -118,7 +123,7 @@ function index(value: unknown, origin: PackageExport, depth: number): void {
     if (!field.get) {
       if (key !== "prototype") index(field.value, inner, innerDepth);
     } else if (field.enumerable) {
-      unreadGetters.push(() => index(Reflect.get(object, key), inner, innerDepth));
+      unreadGetters.push({ key, read: () => index(Reflect.get(object, key), inner, innerDepth) });
     }
   }
 }
@@ -191,18 +196,27 @@ function originOfLoweredNamespace(value: object): PackageExport | undefined {
     : undefined;
 }
 
+function readGetter(position: number): void {
+  try {
+    unreadGetters.splice(position, 1)[0].read();
+  } catch {
+    // A getter that throws exports nothing.
+  }
+}
+
+/** Those that the packages which this thread has imported export. */
+export function errorClassesNamed(name: string): AnyFunction[] {
+  exportOf(globalThis);
+  for (let i = unreadGetters.length - 1; i >= 0; i--) if (unreadGetters[i].key === name) readGetter(i);
+  return errorClasses.get(name) ?? [];
+}
+
 /** Traces a value by identity, however it reached the caller. */
 export function exportOf(value: object): PackageExport | undefined {
   if (!hasIndexedGlobals) indexGlobals();
   for (const list of unindexed.splice(0)) list().forEach(indexImported);
   if (typeof value === "symbol") return origins.get(value);
-  while (!origins.has(value) && unreadGetters.length > 0 && (!isPlain(value) || holdsFunctions(value))) {
-    try {
-      unreadGetters.shift()?.();
-    } catch {
-      // A getter that throws exports nothing.
-    }
-  }
+  while (!origins.has(value) && unreadGetters.length > 0 && (!isPlain(value) || holdsFunctions(value))) readGetter(0);
   let origin = origins.get(value) ?? originOfPromisified(value) ?? originOfLoweredNamespace(value);
   for (const trace of tracers) origin ??= trace(value);
   return origin;
@@ -281,7 +295,7 @@ export function namespaceAt(url: string): object {
 /** A scheme defines its namespace itself, once that is complete. */
 function loadNamespace(url: string): object {
   for (const [prefix, load] of schemes) if (url.startsWith(prefix)) return load(url);
-  const namespace = borrowNamespace(url) ?? requireNamespace(url);
+  const namespace = keepingLastMatch(() => borrowNamespace(url) ?? requireNamespace(url));
   namespaces.set(url, namespace);
   return namespace;
 }

@@ -11,6 +11,7 @@ import { markReadOnly } from "../values/snapshots.ts";
 import { type BindingReference, type Cell, cellFor, forgetRepublished, liveCell, standInCell } from "./cells.ts";
 import { entangle } from "./contact.ts";
 import { evaluate } from "./evaluate.ts";
+import { keepingLastMatch, noteLastMatchIsRead } from "./last-match.ts";
 import { applyMembers } from "./member-copies.ts";
 import type { Member } from "./members.ts";
 import { follow, namespaceAt } from "./packages.ts";
@@ -165,7 +166,8 @@ export class Unit implements Code {
     const sources = generatedFrom?.map((source) => new URL(source, this.url).href) ?? [this.url];
     const map = Buffer.from(JSON.stringify({ version: 3, sources, names: [], mappings })).toString("base64");
     const comments = `//# sourceURL=${this.url}#${this.id}\n//# source${"MappingURL"}=data:application/json;base64,${map}`;
-    const factory = evaluate(`${text}\n${comments}`) as UnitFactory;
+    if (this.info.readsLastMatch) noteLastMatchIsRead();
+    const factory = keepingLastMatch(() => evaluate(`${text}\n${comments}`)) as UnitFactory;
     ({ make: this.make, adopt: this.adopt, resume: this.resume } = factory(this));
     return this;
   }

@@ -40,6 +40,8 @@ export class PackageExport {
 export interface Linker {
   codeAt(id: number): Code;
   exportOf(value: object): PackageExport | undefined;
+  /** For the first of `types` that the receiver knows, or else for `ancestor`. */
+  referenceToErrorClass(types: AnyFunction[], ancestor: PackageExport): PackageExport;
   load(reference: PackageExport): unknown;
 }
 

@@ -1,12 +1,14 @@
 /** Writing instances of classes: the project's, errors, and those that have a codec. */
 
 import { GoError } from "../errors.ts";
+import { type AnyFunction, linker, Tag } from "./code.ts";
 import { registrationAt } from "./codecs.ts";
 import type { Encoder } from "./encoder.ts";
 import { errorClass, instanceRefusal, isEnumerable, isReadable, ownConstructor } from "./inspection.ts";
 import { privateLayoutFor, privateLayoutOf } from "./private-state.ts";
 import { Refusal } from "./refusal.ts";
 import { BASES, Wire } from "./wire.ts";
+import { isZodError, writeZodError } from "./zod-errors.ts";
 
 const MAX_CODEC_DEPTH = 200;
 const beingCoded: object[] = [];
@@ -82,14 +84,33 @@ export function writeInstanceContents(encoder: Encoder, instance: object): void 
   encoder.fields(instance, Object.keys(instance));
 }
 
+/** The class of `error`, or a reference by which the receiver may find a nearer one than this thread can. */
+function classFor(error: Error, omitted: string[]): unknown {
+  const type = errorClass(error, omitted);
+  const untraced: AnyFunction[] = [];
+  for (
+    let level = Object.getPrototypeOf(error);
+    Object.prototype.isPrototypeOf.call(type.prototype, level);
+    level = Object.getPrototypeOf(level)
+  ) {
+    const candidate = ownConstructor(level);
+    if (candidate !== undefined && Tag.codeOf(candidate) === undefined) untraced.push(candidate);
+  }
+  const ancestor = untraced.length === 0 ? undefined : linker.exportOf(type);
+  return ancestor === undefined ? type : linker.referenceToErrorClass(untraced, ancestor);
+}
+
 export function writeError(encoder: Encoder, error: Error): void {
+  const omitted = encoder.lessons?.omitted.get(error) ?? [];
   if (error instanceof DOMException) {
     encoder.beginWith(Wire.DOMException, error, []);
     encoder.out.string(error.message);
     encoder.out.string(error.name);
+  } else if (isZodError(error) && !omitted.includes("issues")) {
+    writeZodError(encoder, error, omitted);
   } else {
     encoder.beginWith(Wire.Error, error, []);
-    encoder.value(errorClass(error, encoder.lessons?.omitted.get(error) ?? []));
+    encoder.value(classFor(error, omitted));
   }
 }
 
