@@ -333,3 +333,16 @@ test("a locked thread takes no other goroutine, and they progress beside its loo
     console.log(others.includes(id), await locked.catch((error) => error.name));`;
   assert.equal(await outputOf(program, { GOMAXPROCS: "1" }), "false AbortError\n");
 });
+
+test("a goroutine that locks its thread starts away from those that are pinned", limit, async () => {
+  const program = `const [ids, stop] = [chan(), chan()];
+    const residents = Array.from({ length: 4 }, () => go(async () => stop.recv(await ids.send(threadId))));
+    const taken = [];
+    while (taken.length < 4) taken.push(await ids.recv());
+    const locked = [];
+    for (let i = 0; i < 10; i++) locked.push(await go(() => lockThread(() => threadId)));
+    stop.close();
+    await Promise.all(residents);
+    console.log(locked.some((id) => taken.includes(id)));`;
+  assert.equal(await outputOf(program, { GOMAXPROCS: "2" }), "false\n");
+});

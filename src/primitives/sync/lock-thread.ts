@@ -1,13 +1,18 @@
-/** While a thread is locked, it runs only what is already pinned to it, and a spare stands in for it. */
+/**
+ * While a thread is locked, it runs only what is already pinned to it, and a spare stands in for it. Those cannot be
+ * kept waiting, since the owner may wait for them. So a function that is known to lock starts on a thread with none.
+ */
 import type { Use } from "../../abi.ts";
 import { GoError } from "../../errors.ts";
 import { call, type Routine, runRoutine, runWithPromises } from "../../execution/routine.ts";
+import { running } from "../../execution/running.ts";
 import { giveTwin } from "../../execution/twins.ts";
 import { entangle } from "../../linker/contact.ts";
 import { FIRST_MACHINE, onMain, words } from "../../memory/arena.ts";
 import { add } from "../../memory/atomics.ts";
 import { self } from "../../memory/counters.ts";
-import { Root, Thread } from "../../memory/layout.ts";
+import { G, Root, Thread } from "../../memory/layout.ts";
+import { expectToBlock } from "../../scheduler/detours.ts";
 import { isSingleThreaded, lockedMachines, requestMachineAt } from "../../scheduler/machines.ts";
 import type { AnyFunction } from "../../values/code.ts";
 import { checkFunction } from "../options.ts";
@@ -29,6 +34,7 @@ function* runLocked(fn: AnyFunction): Routine {
   checkFunction("lockThread()", fn);
   if (onMain || isSingleThreaded()) return yield call(fn);
   entangle();
+  if (running.g !== 0 && words[running.g + G.Code] !== 0) expectToBlock(words[running.g + G.Code]);
   add(self + Thread.Locks, 1);
   try {
     ensureUnlockedThread();
