@@ -1,0 +1,84 @@
+/** No wake-up is lost. There is no monitor here to make up for one. */
+import { words } from "../../../src/memory/arena.ts";
+import { MAX_UNITS, UNIT_FALSE_ALARMS } from "../../../src/memory/layout.ts";
+import { chan } from "../../../src/primitives/channel.ts";
+import { M1, M2, MAIN } from "./support/basics.js";
+import { blockAt, goroutine, open, pinnedGoroutine, receive, spawn } from "./support/goroutines.js";
+import { afterMachines, handlesOf, queue, runMachine, share, start, startMachines } from "./support/runtime.js";
+
+const nothing = () => {};
+const first = goroutine("first", nothing);
+const second = goroutine("second", nothing);
+const opener = goroutine("opener", open(0));
+const blocker = goroutine("blocker", blockAt(0));
+const parent = goroutine("parent", spawn(opener), blockAt(0));
+const pinned = pinnedGoroutine("pinned", receive);
+
+export const scenarios = {
+  "work arrives as the only M goes to sleep": {
+    bounds: [3, 6],
+    setUp: [...startMachines(1, M1), queue(MAIN, first)],
+    threads: { [MAIN]: (shared) => start(shared, second), [M1]: runMachine },
+    check: afterMachines([M1], "first(-) second(-)"),
+  },
+
+  "a goroutine spawns and blocks, as the other M goes to sleep": {
+    bounds: [2, 3],
+    setUp: [...startMachines(2, M1, M2), queue(MAIN, parent)],
+    threads: { [M1]: runMachine, [M2]: runMachine },
+    check: afterMachines([M1, M2], "opener(-) parent(- -)"),
+  },
+
+  "two goroutines from main need both Ms": {
+    bounds: [1, 3],
+    setUp: startMachines(2, M1, M2),
+    threads: {
+      [MAIN](shared) {
+        start(shared, blocker);
+        start(shared, opener);
+      },
+      [M1]: runMachine,
+      [M2]: runMachine,
+    },
+    check: afterMachines([M1, M2], "blocker(-) opener(-)"),
+  },
+
+  "mail for a pinned goroutine arrives as its M goes to sleep": {
+    bounds: [3, 6],
+    setUp: [...startMachines(1, M1), share(() => [chan(1)]), queue(MAIN, pinned)],
+    threads: { [MAIN]: (shared) => handlesOf(shared)[0].trySend(1), [M1]: runMachine },
+    check: afterMachines([M1], "pinned(1)"),
+  },
+
+  "a pinned goroutine needs the P that another M has": {
+    bounds: [1, 3],
+    setUp: [...startMachines(1, M1, M2), share(() => [chan(1)]), queue(MAIN, pinned)],
+    threads: {
+      [MAIN](shared) {
+        start(shared, first);
+        handlesOf(shared)[0].trySend(1);
+      },
+      [M1]: runMachine,
+      [M2]: runMachine,
+    },
+    check: afterMachines([M1, M2], "first(-) pinned(1)"),
+  },
+
+  "a goroutine is placed on an M that goes to sleep": {
+    bounds: [undefined, 2],
+    setUp: [
+      ...startMachines(2, M1, M2),
+      [MAIN, () => words.fill(0, UNIT_FALSE_ALARMS, UNIT_FALSE_ALARMS + MAX_UNITS)],
+      share(() => [chan(2)]),
+      queue(MAIN, pinned, pinned),
+    ],
+    threads: {
+      [MAIN](shared) {
+        handlesOf(shared)[0].close();
+      },
+      [M1]: runMachine,
+      [M2]: runMachine,
+    },
+    check: afterMachines([M1, M2], "pinned(- -)"),
+  },
+};

@@ -1,0 +1,63 @@
+/** One thread's event loop. A timeout fires like the timeout of a wait: when all else is still, or by a preemption. */
+import { thisThread, words } from "../../../src/memory/arena.ts";
+import { SUBSCRIPTIONS } from "../engine/limits.js";
+
+const SUBSCRIPTION = SUBSCRIPTIONS + thisThread;
+
+const immediates = [];
+const timeouts = [];
+let onNotified;
+
+function enqueue(queue, callback, args) {
+  const task = { callback, args, ref() {}, unref() {} };
+  queue.push(task);
+  return task;
+}
+
+function dequeue(queue, task) {
+  if (queue.includes(task)) queue.splice(queue.indexOf(task), 1);
+}
+
+export default {
+  setImmediate: (callback, ...args) => enqueue(immediates, callback, args),
+  clearImmediate: (task) => dequeue(immediates, task),
+  setTimeout: (callback, _ms, ...args) => enqueue(timeouts, callback, args),
+  clearTimeout: (task) => dequeue(timeouts, task),
+  setInterval: (callback) => enqueue([], callback, []),
+};
+
+const notification = {
+  // biome-ignore lint/suspicious/noThenProperty: it stands in for a promise
+  then(callback) {
+    onNotified = callback;
+  },
+};
+
+export function waitAsync(view, address, value) {
+  return { async: Atomics.subscribe(view, address, value, thisThread), value: notification };
+}
+
+function perform({ callback, args }) {
+  callback(...args);
+}
+
+export function runImmediates() {
+  while (immediates.length > 0) perform(immediates.shift());
+}
+
+/** Returns when it has nothing to wait for. `onEmpty` is Node's `beforeExit`. */
+export function runEventLoop(onEmpty) {
+  for (runImmediates(); onNotified !== undefined || timeouts.length > 0; runImmediates()) {
+    const address = words[SUBSCRIPTION];
+    if (onNotified !== undefined && address === 0) {
+      enqueue(immediates, onNotified, []);
+      onNotified = undefined;
+    } else if (timeouts.length > 0) {
+      Atomics.wait(words, SUBSCRIPTION, address, 1);
+      if (words[SUBSCRIPTION] === address) perform(timeouts.shift());
+    } else {
+      onEmpty?.();
+      Atomics.wait(words, SUBSCRIPTION, address);
+    }
+  }
+}
