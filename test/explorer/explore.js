@@ -46,7 +46,7 @@ function chooseBound([quick, long]) {
 /** @returns The scenarios of one kind, built from the source with `edits`. */
 export async function loadScenarios(kind, edits) {
   const world = new World(await bundle(kind, edits));
-  return Object.entries(world.scenarios).map(([name, { bounds }]) => ({
+  return Object.entries(world.scenarios).map(([name, { bounds = [] }]) => ({
     name: `${kind}: ${name}`,
     /** Undefined if this run leaves it out. */
     bound: chooseBound(bounds),

@@ -15,6 +15,7 @@ const GLOBALS = {
   "Atomics.waitAsync": [standIn("event-loop.js"), "waitAsync"],
   "process.hrtime": [standIn("chance.js"), "hrtime"],
   "Math.random": [standIn("chance.js"), "random"],
+  Promise: [standIn("promise.js"), "Eventual"],
   WeakRef: [standIn("collector.js"), "Reference"],
   FinalizationRegistry: [standIn("collector.js"), "Registry"],
 };

@@ -2,6 +2,7 @@
  * How the explorer's copy of the source differs from what ships. An edit is `{ file, within?, find, put }`: `find` is a
  * string or a pattern, which must occur exactly once in the file, or in the function that `within` names.
  */
+import { PATIENT_MS } from "../engine/limits.js";
 import { VIEWS } from "../engine/memory.js";
 
 export const RING_SIZE = 4;
@@ -21,6 +22,7 @@ const capacities = [
   constant("memory/layout.ts", "MAX_UNITS", 128),
   constant("memory/layout.ts", "MAX_SITES", 16),
   constant("memory/layout.ts", "HEAP_START", 2 ** 13),
+  constant("memory/biased-lock.ts", "STREAK_TO_BIAS", 2),
   constant("memory/pages.ts", "PAGE_BITS", 8),
   constant("scheduler/shared-queues.ts", "CHUNK", 4),
   constant("execution/frames.ts", "RECENT_BITS", 2),
@@ -33,7 +35,7 @@ const capacities = [
 /** Looking again at a word that has not changed adds no outcome. */
 const patience = [
   constant("memory/lock.ts", "SPINS", 1),
-  constant("memory/lock.ts", "NAP_MS", "Infinity"),
+  constant("memory/lock.ts", "NAP_MS", PATIENT_MS),
   constant("scheduler/idle.ts", "QUICK_LOOKS", 0),
   constant("scheduler/idle.ts", "NAPS", 2),
 ];
@@ -69,13 +71,31 @@ const blockTracking = [
 
 const privateFunctions = [
   appended("host/machine-thread.ts", "export { onInterruptRequest, schedule };"),
+  appended("host/main-thread.ts", "export { sleep };"),
+  appended("host/deadlock.ts", "export { onBeforeExit };"),
   appended("scheduler/monitor.ts", "export { retake };"),
 ];
 
 /** The monitor's instance would watch the real process's workers. */
 const noExitWatch = { file: "host/forced-exit.ts", find: /^if \(thisThread === MONITOR_THREAD\)/m, put: "if (false)" };
 
-export const EDITS = [noExitWatch, ...capacities, ...patience, ...viewNames, ...blockTracking, ...privateFunctions];
+/** No scenario that runs main's loop has a deadlock. */
+const noDeadlock = {
+  file: "host/deadlock.ts",
+  within: "onBeforeExit",
+  find: "reportDeadlock(",
+  put: 'MEMORY.fail("Main sees a deadlock", ',
+};
+
+export const EDITS = [
+  noExitWatch,
+  noDeadlock,
+  ...capacities,
+  ...patience,
+  ...viewNames,
+  ...blockTracking,
+  ...privateFunctions,
+];
 
 /** @returns Where the top-level function or class of that name starts and ends. */
 function rangeOf(source, name) {

@@ -1,7 +1,7 @@
 /** The arena as the rewritten code sees it: sequentially consistent, with one thread running at a time. */
 import { Blocks } from "./blocks.js";
 import { Fingerprint } from "./fingerprint.js";
-import { ARENA_WORDS, SUBSCRIPTIONS, THREADS } from "./limits.js";
+import { ARENA_WORDS, PATIENT_MS, SUBSCRIPTIONS, THREADS } from "./limits.js";
 import { Ordering } from "./ordering.js";
 import { callers } from "./trace.js";
 
@@ -124,7 +124,7 @@ export class Memory {
     if (this.words[word] === (expected | 0)) return this.exchange(word, value);
     this.futileTries = word === this.futileWord ? this.futileTries + 1 : 1;
     this.futileWord = word;
-    if (this.futileTries >= FUTILE_TRIES) this.wait(word, this.words[word], 1);
+    if (this.futileTries >= FUTILE_TRIES) this.wait(word, this.words[word], PATIENT_MS);
     return this.load(word);
   }
 
@@ -133,7 +133,7 @@ export class Memory {
     if (this.load(word) !== value) return;
     this.futileTries = 0;
     if (this.run === undefined && ms === Number.POSITIVE_INFINITY) this.fail(`Word ${word} is waited on for ever`);
-    this.run?.block(word, value, ms !== Number.POSITIVE_INFINITY);
+    this.run?.block(word, value, ms);
     this.isBlocked = this.run !== undefined;
   }
 

@@ -4,7 +4,7 @@
  * Left alone, a thread runs until it blocks or ends, and the lowest that can run follows it. A wait times out when none
  * can. A schedule lists the departures from that: `[step, thread, step, thread, …]`.
  */
-import { MOST_STEPS, SUBSCRIPTIONS } from "./limits.js";
+import { MOST_STEPS, PATIENT_MS, SUBSCRIPTIONS } from "./limits.js";
 
 class Thread {
   hasEnded = false;
@@ -13,12 +13,20 @@ class Thread {
   /** While it is blocked: the word that it waits on, and the step at which it began. */
   word = -1;
   value = 0;
-  mayTimeOut = false;
+  timeout = 0;
   since = 0;
 
   constructor(id, generator) {
     this.id = id;
     this.generator = generator;
+  }
+
+  get mayTimeOut() {
+    return this.word >= 0 && this.timeout !== Number.POSITIVE_INFINITY;
+  }
+
+  get mayTimeOutEarly() {
+    return this.word >= 0 && this.timeout < PATIENT_MS;
   }
 }
 
@@ -54,11 +62,11 @@ export class Run {
     this.isOver = true;
   }
 
-  block(word, value, mayTimeOut) {
+  block(word, value, timeout) {
     const { current } = this;
     current.word = word;
     current.value = value;
-    current.mayTimeOut = mayTimeOut;
+    current.timeout = timeout;
     current.since = this.step;
   }
 
@@ -85,7 +93,7 @@ export class Run {
     for (const thread of this.threads) {
       if (thread === chosen) continue;
       if (this.canRun(thread)) search.branch(this.step, thread.id, isRunning ? 1 : 0);
-      else if (thread.word >= 0 && thread.mayTimeOut) search.branch(this.step, thread.id, 1);
+      else if (thread.mayTimeOutEarly) search.branch(this.step, thread.id, 1);
     }
   }
 
@@ -95,7 +103,7 @@ export class Run {
     this.followed += 2;
     this.departureStep = this.followed < this.schedule.length ? this.schedule[this.followed] : 0;
     if (this.departureStep === 0) this.search?.checkArrival();
-    if (thread !== undefined && (this.canRun(thread) || (thread.word >= 0 && thread.mayTimeOut))) return thread;
+    if (thread !== undefined && (this.canRun(thread) || thread.mayTimeOutEarly)) return thread;
     throw new Error(`Thread ${id} cannot run at step ${this.step}. The schedule is for other code.`);
   }
 
@@ -105,7 +113,7 @@ export class Run {
     let chosen = this.threads.find((thread) => this.canRun(thread));
     if (chosen === undefined) {
       for (const thread of this.threads) {
-        if (thread.word >= 0 && thread.mayTimeOut && !(chosen?.since < thread.since)) chosen = thread;
+        if (thread.mayTimeOut && !(chosen?.since < thread.since)) chosen = thread;
       }
     }
     if (chosen !== undefined && this.departureStep === 0) this.offerChoices(chosen, false);

@@ -1,5 +1,8 @@
 /** Sending, receiving and closing. */
-import { chan } from "../../../src/primitives/channel.ts";
+import { words } from "../../../src/memory/arena.ts";
+import { Channel } from "../../../src/memory/layout.ts";
+import { BIASED_TO_US } from "../../../src/memory/lock.ts";
+import { chan, takeNow } from "../../../src/primitives/channel.ts";
 import { M1, M2, MAIN } from "./support/basics.js";
 import { goroutine, pinnedGoroutine, receive, send } from "./support/goroutines.js";
 import { afterRunners, handlesOf, queue, runQueued, share, startRunners } from "./support/runtime.js";
@@ -17,6 +20,15 @@ function between(capacity, onSecond, main, ...outcomes) {
   };
 }
 
+/** M1 has used the channel so often in a row that its lock is biased to M1. */
+function biased(scenario) {
+  const stream = (shared) => {
+    const [channel] = handlesOf(shared);
+    while (words[channel.address + Channel.Lock] !== BIASED_TO_US) takeNow(channel.address);
+  };
+  return { ...scenario, bounds: [undefined, 2], setUp: [...scenario.setUp, [M1, stream]] };
+}
+
 const close = (shared) => handlesOf(shared)[0].close();
 const delivered = "receiver(1 2) sender(- -)";
 const cutShort = ["receiver(1 -) sender(- closed)", "receiver(- -) sender(closed)"];
@@ -26,5 +38,6 @@ export const scenarios = {
   "two values pass through a buffer of one": between(1, receiver, undefined, delivered),
   "two values pass to a pinned goroutine": between(0, pinnedReceiver, undefined, delivered),
   "close against send and receive, with no buffer": between(0, receiver, close, delivered, ...cutShort),
+  "close against send and receive, with a biased lock": biased(between(1, receiver, close, delivered, ...cutShort)),
   "close against send and receive, with a buffer": between(1, receiver, close, delivered, ...cutShort),
 };

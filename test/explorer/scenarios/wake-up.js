@@ -1,9 +1,13 @@
 /** No wake-up is lost. There is no monitor here to make up for one. */
+import { onBeforeExit } from "../../../src/host/deadlock.ts";
+import { sleep } from "../../../src/host/main-thread.ts";
 import { words } from "../../../src/memory/arena.ts";
 import { MAX_UNITS, UNIT_FALSE_ALARMS } from "../../../src/memory/layout.ts";
 import { chan } from "../../../src/primitives/channel.ts";
+import { SCRATCH } from "../engine/limits.js";
+import { isAlive, runEventLoop } from "../stand-ins/event-loop.js";
 import { M1, M2, MAIN } from "./support/basics.js";
-import { blockAt, goroutine, open, pinnedGoroutine, receive, spawn } from "./support/goroutines.js";
+import { blockAt, goroutine, note, open, pinnedGoroutine, receive, send, spawn } from "./support/goroutines.js";
 import { afterMachines, handlesOf, queue, runMachine, share, start, startMachines } from "./support/runtime.js";
 
 const nothing = () => {};
@@ -13,8 +17,38 @@ const opener = goroutine("opener", open(0));
 const blocker = goroutine("blocker", blockAt(0));
 const parent = goroutine("parent", spawn(opener), blockAt(0));
 const pinned = pinnedGoroutine("pinned", receive);
+const sender = goroutine("sender", send(1), send(2), open(0));
+
+function receiveTwiceOnMain(shared) {
+  const [channel] = handlesOf(shared);
+  channel.recv().then((value) => {
+    note("main", value);
+    channel.recv().then((next) => note("main", next));
+  });
+}
+
+/** What Node does with an event loop that has nothing in it. @returns Whether the process ends. */
+function exitIfEmpty() {
+  if (!isAlive()) onBeforeExit();
+  if (isAlive()) return false;
+  note("exit", words[SCRATCH] === 0 ? "early" : "in time");
+  return true;
+}
 
 export const scenarios = {
+  "main gets its mail, and exits only after the last goroutine": {
+    bounds: [2, 4],
+    setUp: [
+      ...startMachines(1, M1),
+      share(() => [chan(1)]),
+      queue(MAIN, sender),
+      [MAIN, receiveTwiceOnMain],
+      [MAIN, sleep],
+    ],
+    threads: { [MAIN]: () => runEventLoop(exitIfEmpty), [M1]: runMachine },
+    check: afterMachines([M1], "exit(in time) main(1 2) sender(- - -)"),
+  },
+
   "work arrives as the only M goes to sleep": {
     bounds: [3, 6],
     setUp: [...startMachines(1, M1), queue(MAIN, first)],

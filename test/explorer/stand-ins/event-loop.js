@@ -7,9 +7,10 @@ const SUBSCRIPTION = SUBSCRIPTIONS + thisThread;
 const immediates = [];
 const timeouts = [];
 let onNotified;
+let isHeldOpen = false;
 
 function enqueue(queue, callback, args) {
-  const task = { callback, args, ref() {}, unref() {} };
+  const task = { callback, args };
   queue.push(task);
   return task;
 }
@@ -18,12 +19,26 @@ function dequeue(queue, task) {
   if (queue.includes(task)) queue.splice(queue.indexOf(task), 1);
 }
 
+/** The only interval is the one that keeps the loop alive. */
+const keeper = {
+  ref() {
+    isHeldOpen = true;
+  },
+  unref() {
+    isHeldOpen = false;
+  },
+};
+
+export function isAlive() {
+  return isHeldOpen || immediates.length > 0 || timeouts.length > 0;
+}
+
 export default {
   setImmediate: (callback, ...args) => enqueue(immediates, callback, args),
   clearImmediate: (task) => dequeue(immediates, task),
   setTimeout: (callback, _ms, ...args) => enqueue(timeouts, callback, args),
   clearTimeout: (task) => dequeue(timeouts, task),
-  setInterval: (callback) => enqueue([], callback, []),
+  setInterval: () => keeper,
 };
 
 const notification = {
@@ -45,8 +60,8 @@ export function runImmediates() {
   while (immediates.length > 0) perform(immediates.shift());
 }
 
-/** Returns when it has nothing to wait for. `onEmpty` is Node's `beforeExit`. */
-export function runEventLoop(onEmpty) {
+/** Returns when it has nothing to wait for, or when `onIdle`, which it calls before each wait, returns true. */
+export function runEventLoop(onIdle) {
   for (runImmediates(); onNotified !== undefined || timeouts.length > 0; runImmediates()) {
     const address = words[SUBSCRIPTION];
     if (onNotified !== undefined && address === 0) {
@@ -56,7 +71,7 @@ export function runEventLoop(onEmpty) {
       Atomics.wait(words, SUBSCRIPTION, address, 1);
       if (words[SUBSCRIPTION] === address) perform(timeouts.shift());
     } else {
-      onEmpty?.();
+      if (onIdle?.()) return;
       Atomics.wait(words, SUBSCRIPTION, address);
     }
   }
