@@ -84,6 +84,8 @@ export interface UnitInfo {
   /** Its own code can get hold of it as a value. */
   exposesItself: boolean;
   usesThis: boolean;
+  /** All that it does is done when a call returns: it is not async, and gives no value. */
+  returnsNothing?: true;
   /** Its module reads `RegExp.$1` or the like. */
   readsLastMatch?: true;
 }

@@ -100,3 +100,17 @@ describe("Intl's formatters", limit, () => {
     assert.ok(refused <= 2, `${refused} were refused`);
   });
 });
+
+const { hasOwnProperty: has } = Object.prototype;
+const borrowed = { root: Object.prototype, subarray: Int8Array.prototype.subarray, later: setImmediate, Headers };
+
+test("methods of built-in prototypes, and Node's global functions, work as module-level constants", limit, async () => {
+  const use = async () => [
+    has.call({ a: 1 }, "a"),
+    Object.getPrototypeOf({}) === borrowed.root,
+    borrowed.subarray.call(Uint8Array.of(1, 2), 1),
+    await new Promise((resolve) => borrowed.later(resolve, 1)),
+    new borrowed.Headers({ a: "b" }).get("a"),
+  ];
+  assert.deepEqual(await go(use), await use());
+});

@@ -27,9 +27,9 @@ const BUILT_IN_METHODS = new Set(
     Object.getOwnPropertyNames(prototype),
   ),
 );
-/** Functions of Node that write into a buffer, and which argument that is. */
+/** Functions of Node that write into a buffer, some after they have returned, and which argument that is. */
 const FILLED_ARGUMENT = new Map(
-  Object.entries({ copy: 0, getRandomValues: 0, randomFill: 0, randomFillSync: 0, encodeInto: 1, readSync: 1 }),
+  Object.entries({ getRandomValues: 0, randomFill: 0, randomFillSync: 0, read: 1, readSync: 1 }),
 );
 
 /** A check in the runtime that throws for a snapshot. `checkMutable` spares classes, which check their own stores. */
@@ -99,15 +99,13 @@ function fullNameOf(analysis: Analysis, callee: Node): string {
   return [globalAtRoot(analysis, callee), ...propertyPath(callee)].join(".");
 }
 
-/** For the `x` of `Object.assign(x, y)`, `buffer.copy(x)` and their kin. */
+/** For the `x` of `Object.assign(x, y)`, `readSync(fd, x)` and their kin. */
 export function checkOfArgument(analysis: Analysis, call: NodeOf<"CallExpression">, node: Node): Check | undefined {
   const { callee } = call;
   const position = (call.arguments as Node[]).indexOf(node);
   if (node.type === "SpreadElement" || position > 1) return undefined;
   const name = callee.type === "Identifier" ? callee.name : (propertyName(callee) ?? "");
-  // It fills the buffer after it has returned.
-  const isRead = name === "read" && position === 1 && mayBeForeign(analysis, callee, true);
-  if (isRead || FILLED_ARGUMENT.get(name) === position) return "checkBytes";
+  if (FILLED_ARGUMENT.get(name) === position && mayBeForeign(analysis, callee, true)) return "checkBytes";
   return position === 0 && MUTATING_FUNCTIONS.includes(fullNameOf(analysis, callee)) ? "checkWritable" : undefined;
 }
 
@@ -152,9 +150,14 @@ function originOf(analysis: Analysis, node: Node, stepsLeft = 16): Node {
   return next === undefined || stepsLeft === 0 ? node : originOf(analysis, next, stepsLeft - 1);
 }
 
+function isOnSuper(callee: Node): boolean {
+  return callee.type === "MemberExpression" && callee.object.type === "Super";
+}
+
 /** Whether the call may be of a built-in that changes something, under a name that does not show it. */
 export function mayHideMutation(analysis: Analysis, { callee, arguments: [first] }: NodeOf<"CallExpression">): boolean {
-  if (callee.type === "MemberExpression" && callee.computed) return callee.object.type !== "Super";
+  if (callee.type === "MemberExpression" && callee.computed) return !isOnSuper(callee);
+  if (/^(copy|encodeInto)$/.test(propertyName(callee) ?? "")) return first !== undefined && !isOnSuper(callee);
   if (MUTATING_FUNCTIONS.includes(fullNameOf(analysis, callee))) return first?.type === "SpreadElement";
   if (callee.type !== "Identifier" || isWrittenOut(analysis, callee)) return false;
   return /^(Object|Reflect|Atomics)$/.test(globalAtRoot(analysis, originOf(analysis, callee)) ?? "");
@@ -228,6 +231,21 @@ function isLeaf(analysis: Analysis, callee: Node): boolean {
 function callsStateless(analysis: Analysis, call: Node): boolean {
   if (!("callee" in call)) return false;
   return isStateless(globalAtRoot(analysis, call.callee)) && !isBlockingBuiltIn(analysis, call.callee);
+}
+
+/** Whether `node` is a call that lists symbol keys, which would show those that compiled code reads. */
+export function listsSymbols(analysis: Analysis, node: Node): boolean {
+  if (node.type !== "CallExpression" || linksOf(node).some(({ optional }) => optional)) return false;
+  return /^(Reflect\.ownKeys|Object\.getOwnProperty(Symbols|Descriptors))$/.test(fullNameOf(analysis, node.callee));
+}
+
+export function isProxyHandler(
+  analysis: Analysis,
+  call: NodeOf<"NewExpression" | "CallExpression">,
+  node: Node,
+): boolean {
+  if (node !== call.arguments[1] || call.arguments.some(({ type }) => type === "SpreadElement")) return false;
+  return /^Proxy(\.revocable)?$/.test(fullNameOf(analysis, call.callee));
 }
 
 /** Whether the callee certainly has no twin, or gains nothing from one. */

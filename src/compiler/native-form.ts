@@ -10,6 +10,8 @@ import {
   gainsFromTwin,
   globalAtRoot,
   isCalledByBuiltIn,
+  isProxyHandler,
+  listsSymbols,
   mayBeForeign,
   mayHideMutation,
   mayLend,
@@ -23,6 +25,7 @@ import {
 import { capturesTooEarly } from "./captures.ts";
 import type { Analysis, Callable, Variable } from "./model.ts";
 import { Printer } from "./printer.ts";
+import { objectsFilledByLoops } from "./stores.ts";
 import {
   type AnyFunctionNode,
   baseOf,
@@ -72,6 +75,7 @@ export class NativePrinter extends Printer {
   protected readonly origin: string = UNIT;
   protected readonly unit: Callable;
   private isInAsync = false;
+  private filled: (Variable | undefined)[] | undefined;
   /** Optional links whose test has been moved to the front of their chain. */
   readonly tested: Set<Node> = new Set();
 
@@ -167,6 +171,7 @@ export class NativePrinter extends Printer {
   override print(node: Node): string {
     const text = this.evaluated.get(node);
     if (text !== undefined) return text;
+    if (listsSymbols(this.analysis, node)) return `(${RT}.withoutHiddenKeys(${this.printAfresh(node)}))`;
     return mayMakeView(this.analysis, node) ? this.printView(node as NodeOf<"NewExpression">) : this.printAfresh(node);
   }
 
@@ -179,7 +184,16 @@ export class NativePrinter extends Printer {
     const view = this.printAfresh(node);
     if (earlier === undefined) this.evaluated.delete(source);
     else this.evaluated.set(source, earlier);
-    return `(${RT}.markLikeSource(${STORE_TARGET} = (${value}), ${view}))`;
+    const marked = `${RT}.markLikeSource(${STORE_TARGET} = (${value}), ${view})`;
+    return `(${this.isFilledAtOnce(node) ? `${RT}.writable(${marked})` : marked})`;
+  }
+
+  /** For the `new Uint8Array(n)` of a variable that a loop fills. It is checked once, since `n` is nearly always a length. */
+  private isFilledAtOnce(node: Node): boolean {
+    if (node.type !== "NewExpression" || !this.analysis.globals.has(node.callee)) return false;
+    if (propertyName(node.arguments[0]) === "buffer") return false;
+    this.filled ??= objectsFilledByLoops(this.unit.node).map((object) => this.analysis.variables.get(object));
+    return this.filled.some((variable) => variable?.value === node && !variable.isAssigned);
   }
 
   protected printAfresh(node: Node): string {
@@ -194,6 +208,8 @@ export class NativePrinter extends Printer {
         return this.printChain(node.expression, false);
       case "CallExpression":
         return opensDisposals(this.analysis, node) ? super.print(node) : this.printCall(node);
+      case "NewExpression":
+        return this.splice(node, (child) => this.shieldedIfHandler(node, child, this.print(child)));
       case "BinaryExpression":
         return this.homeOf(node.left) ? this.printPrivate(node.left, this.print(node.right), " in") : super.print(node);
       case "TaggedTemplateExpression":
@@ -372,7 +388,12 @@ export class NativePrinter extends Printer {
   printArgument(call: NodeOf<"CallExpression">, node: Node): string {
     if (isCalledByBuiltIn(this.analysis, call, node)) return `${RT}.guarded((${this.print(node)}))`;
     const check = checkOfArgument(this.analysis, call, node);
-    return this.withSite(call, node, check ? this.printWritable(node, check) : this.print(node));
+    const text = check ? this.printWritable(node, check) : this.print(node);
+    return this.withSite(call, node, this.shieldedIfHandler(call, node, text));
+  }
+
+  private shieldedIfHandler(call: NodeOf<"NewExpression" | "CallExpression">, node: Node, text: string): string {
+    return isProxyHandler(this.analysis, call, node) ? `${RT}.shielded((${text}))` : text;
   }
 
   private printCallee(node: Node, wantedCheck?: string): string {
@@ -416,7 +437,8 @@ export class NativePrinter extends Printer {
     const variable = this.analysis.variables.get(node);
     if (variable === undefined || variable.isAssigned || variable.scope.owner !== this.unit) return false;
     const { value: initialiser } = variable;
-    if (initialiser === undefined || mayMakeView(this.analysis, initialiser)) return false;
+    if (initialiser === undefined) return false;
+    if (mayMakeView(this.analysis, initialiser)) return this.isFilledAtOnce(initialiser);
     const isBuiltIn =
       initialiser.type === "NewExpression" &&
       globalAtRoot(this.analysis, initialiser.callee)?.match(/Array$|^Map$|^Set$/);

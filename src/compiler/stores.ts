@@ -1,8 +1,9 @@
-/** Finds the changes to module-level data that main can ask about first, as it does for assignments to variables. */
+/** Finds the objects that code changes. */
 import type { Node } from "oxc-parser";
 import { mutatesReceiver } from "./calls.ts";
 import type { Analysis } from "./model.ts";
-import { chainRoot, linksOf, propertyName } from "./syntax.ts";
+import { chainRoot, isClass, isFunction, isLoop, linksOf, propertyName } from "./syntax.ts";
+import { descendantsOf } from "./walk.ts";
 
 function changedMember(node: Node): Node | undefined {
   if (node.type === "AssignmentExpression") return node.left;
@@ -11,8 +12,20 @@ function changedMember(node: Node): Node | undefined {
   return node.type === "CallExpression" && mutatesReceiver(node.callee) ? node.callee : undefined;
 }
 
+/** The objects in each `object[i] = x` that is in a loop of the function itself. */
+export function objectsFilledByLoops(fn: Node): Node[] {
+  const entersOnly =
+    (root: Node) =>
+    (node: Node): boolean =>
+      node === root || !(isFunction(node) || isClass(node) || (root === fn && isLoop(node)));
+  const loops = descendantsOf(fn, entersOnly(fn)).filter(isLoop);
+  const members = loops.flatMap((loop) => descendantsOf(loop, entersOnly(loop))).map(changedMember);
+  return members.flatMap((member) => (member?.type === "MemberExpression" && member.computed ? [member.object] : []));
+}
+
 /**
- * `a.b.c = x` and `a.b.push(x)`, where `a` is a module-level variable. `a[i] = x` is left out: hot loops are made of it.
+ * The changes to module-level data that main can ask about first: `a.b.c = x` and `a.b.push(x)`, where `a` is a
+ * module-level variable. `a[i] = x` is left out: hot loops are made of it.
  * @returns The `a.b`.
  */
 export function objectChangedBy(analysis: Analysis, node: Node): Node | undefined {

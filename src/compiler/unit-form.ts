@@ -7,6 +7,7 @@ import { isClass, staticKey } from "./syntax.ts";
 import type { Positions } from "./text.ts";
 import { TWIN } from "./twin/expressions.ts";
 import { type TwinText, twinText } from "./twin/twin.ts";
+import { descendantsOf } from "./walk.ts";
 
 type Points = Pick<TwinText, "points" | "locals">;
 
@@ -52,6 +53,12 @@ function mayInherit(node: Callable["node"]): boolean {
   return !isClass(node) && node.generator;
 }
 
+function returnsNothing(node: Callable["node"]): boolean {
+  if (isClass(node) || node.async || node.generator || node.body?.type !== "BlockStatement") return false;
+  const statements = descendantsOf(node.body, ({ type }) => !/Expression|Function|Class|Variable/.test(type));
+  return !statements.some((part) => part.type === "ReturnStatement" && part.argument !== null);
+}
+
 function methodsOf({ body }: Class): [string, boolean][] {
   return body.body.flatMap((element): [string, boolean][] => {
     if (element.type !== "MethodDefinition" || element.key.type === "PrivateIdentifier") return [];
@@ -87,6 +94,7 @@ export function describeUnit(analysis: Analysis, unit: Callable, positions: Posi
     isDerived: isClass(node) && node.superClass !== null,
     exposesItself: isClass(node) || unit.self?.isOnlyCalled === false || unit.usesArguments || mayInherit(node),
     usesThis: unit.usesThis,
+    returnsNothing: returnsNothing(node) || undefined,
     readsLastMatch: analysis.readsLastMatch || undefined,
   };
 }

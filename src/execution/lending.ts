@@ -4,36 +4,15 @@
  */
 import { types } from "node:util";
 import { GoError } from "../errors.ts";
+import { Budget } from "../linker/budget.ts";
 import { Contact, contact } from "../linker/contact.ts";
 import { Shadow } from "../linker/shadow.ts";
-import { coarseNow, coarseSince, now } from "../scheduler/clock.ts";
 import { type AnyFunction, Tag } from "../values/code.ts";
 import { entriesOf } from "../values/inspection.ts";
 import { READ_ONLY } from "../values/snapshots.ts";
 import { guarded } from "./mutators.ts";
 
 type Apply = (fn: AnyFunction, self: unknown, args: unknown[]) => unknown;
-
-/** A function's calls are all checked until that has taken this long, and then for one part in `THRIFT` of the time. */
-const ALLOWANCE_MS = 2;
-const THRIFT = 100;
-
-class Budget {
-  private owedMs = 0;
-  private since = coarseNow();
-
-  get hasRoom(): boolean {
-    return this.owedMs - coarseSince(this.since) / THRIFT < ALLOWANCE_MS;
-  }
-
-  spend<T>(work: () => T): T {
-    const start = now();
-    const result = work();
-    this.owedMs = Math.max(0, this.owedMs - coarseSince(this.since) / THRIFT) + now() - start;
-    this.since = coarseNow();
-    return result;
-  }
-}
 
 /** By name, since a package may make a new function for each call. */
 const budgets = new Map<string, Budget>();
@@ -80,21 +59,26 @@ function partsOf(object: object, isSnapshot: boolean): unknown[] {
 }
 
 /** @returns For each variable whose objects `args` reach, a record of them as they are now. */
-function shadowsOf(args: unknown[]): [string, Shadow][] {
+function shadowsOf(args: unknown[], budget: Budget): [string, Shadow][] {
   const byVariable = new Map<string, object[]>();
+  let cost = 0;
   const found = new Set(args.filter(isObject));
   for (const object of found) {
     if (types.isProxy(object) || types.isModuleNamespaceObject(object)) continue;
     const variable: string | undefined = Object.getOwnPropertyDescriptor(object, READ_ONLY)?.value;
     if (variable !== undefined && !byVariable.has(variable)) byVariable.set(variable, []);
     if (variable !== undefined) byVariable.get(variable)?.push(object);
-    for (const part of partsOf(object, variable !== undefined)) if (isObject(part)) found.add(part);
+    const parts = partsOf(object, variable !== undefined);
+    for (const part of parts) if (isObject(part)) found.add(part);
+    cost += 1 + parts.length / (Array.isArray(object) ? 100 : 10);
   }
-  return [...byVariable].map(([variable, objects]) => [variable, new Shadow(objects)]);
+  const shadows = [...byVariable].map(([variable, objects]): [string, Shadow] => [variable, new Shadow(objects)]);
+  budget.spend(shadows.reduce((sum, [, shadow]) => sum + 1 + 4 * shadow.cost, cost));
+  return shadows;
 }
 
-function verify({ name, budget }: Borrower, shadows: [string, Shadow][]): void {
-  const changed = budget.spend(() => shadows.find(([, shadow]) => !shadow.isUnchanged()));
+function verify({ name }: Borrower, shadows: [string, Shadow][]): void {
+  const changed = shadows.find(([, shadow]) => !shadow.isUnchanged());
   if (changed === undefined) return;
   throw new GoError(
     "ERR_GO_CAPTURE",
@@ -110,7 +94,7 @@ function isPlainPromise(value: unknown): value is Promise<unknown> {
 }
 
 function applyChecking(borrower: Borrower, apply: Apply, fn: AnyFunction, self: unknown, args: unknown[]): unknown {
-  const shadows = borrower.budget.spend(() => shadowsOf(args));
+  const shadows = shadowsOf(args, borrower.budget);
   const result = apply(fn, self, args);
   if (shadows.length === 0) return result;
   const checked = (value: unknown): unknown => {
@@ -126,9 +110,15 @@ export function applyLending(apply: Apply, fn: AnyFunction, self: unknown, args:
   return borrower?.budget.hasRoom ? applyChecking(borrower, apply, fn, self, args) : apply(fn, self, args);
 }
 
+/** A loop tends to call one function, which then need not be looked up. It has no borrower if it is the project's. */
+const last: { fn: unknown; borrower: Borrower | undefined } = { fn: undefined, borrower: undefined };
+
 /** For compiled code. @returns What to call in place of `fn`, which may be a package's. */
 export function lent(fn: unknown): unknown {
-  if (contact.level === Contact.None || typeof fn !== "function" || Tag.codeOf(fn) !== undefined) return guarded(fn);
-  const borrower = borrowerFor(fn as AnyFunction);
-  return borrower.budget.hasRoom ? borrower.standIn : guarded(fn);
+  if (contact.level === Contact.None || typeof fn !== "function") return guarded(fn);
+  if (fn !== last.fn) {
+    last.fn = fn;
+    last.borrower = borrowers.get(fn as AnyFunction) ?? (Tag.codeOf(fn) ? undefined : borrowerFor(fn as AnyFunction));
+  }
+  return last.borrower?.budget.hasRoom ? last.borrower.standIn : guarded(fn);
 }

@@ -34,9 +34,10 @@ function giveGuard(owner: AnyFunction, standIn: AnyFunction): void {
   if (!Object.hasOwn(owner, GUARD)) Object.defineProperty(owner, GUARD, { value: { owner, standIn } });
 }
 
-function guardMethod(method: AnyFunction): void {
+/** `position` is that of the argument that it changes, if that is not its receiver. */
+function guardMethod(method: AnyFunction, position?: number): void {
   giveGuard(method, function (this: unknown, ...args: unknown[]): unknown {
-    check(this);
+    check(position === undefined ? this : args[position]);
     return Reflect.apply(method, this, args);
   });
 }
@@ -69,6 +70,8 @@ export function guardMutators(): void {
         guardMethod(prototype[name]);
     }
   }
+  guardMethod(Buffer.prototype.copy, 0);
+  guardMethod(TextEncoder.prototype.encodeInto as AnyFunction, 1);
   for (const method of [TypedArray.prototype.subarray, Buffer.prototype.subarray, Buffer.prototype.slice])
     giveGuard(method, markingResultOf(method));
   giveGuardAndTwin(Buffer.from as AnyFunction, markingResultOf(Buffer.from as AnyFunction));

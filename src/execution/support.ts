@@ -20,6 +20,7 @@ import { maskBody } from "./body-scope.ts";
 import { enterFinally, enterTry, leaveFinally } from "./cancellation.ts";
 import { Disposals } from "./disposal.ts";
 import { expose, touchGlobal, twinOfImported } from "./foreign.ts";
+import { shielded, withoutHiddenKeys } from "./hidden-keys.ts";
 import * as iteration from "./iteration.ts";
 import { lent } from "./lending.ts";
 import { guarded, markLikeSource } from "./mutators.ts";
@@ -58,6 +59,8 @@ const support = {
   privateAccess,
   requireFrom,
   saveFrame,
+  shielded,
+  withoutHiddenKeys,
   tag,
   tagClosure,
   touchGlobal,

@@ -67,8 +67,9 @@ export class Binding {
     return this.isReadable && !this.isSpoilt && !this.isReadByRuntime && (this.edition as Edition).isMutable;
   }
 
-  get isSlowToCompare(): boolean {
-    return this.edition?.isSlowToCompare ?? false;
+  /** About how many microseconds it takes to find that it is current. */
+  get cost(): number {
+    return this.edition?.cost ?? 0;
   }
 
   readSafely(): unknown {

@@ -19,8 +19,6 @@ export const OVERTAKEN: unique symbol = Symbol("overtaken");
 
 /** From this size on, comparisons are timed. */
 const LARGE = 10_000;
-/** From this size on, a comparison costs far more than a spawn. */
-const SLOW = 1000;
 const WARN_AT_MS = 2000;
 
 const LIVE_OBJECT_FIXES =
@@ -161,8 +159,9 @@ export class Edition {
     return !(this.table?.isEmpty && this.shadow?.isEmpty);
   }
 
-  get isSlowToCompare(): boolean {
-    return (this.wasSealed ? 0 : (this.table?.size ?? 0)) + (this.shadow?.size ?? 0) >= SLOW;
+  /** About how many microseconds a comparison takes. */
+  get cost(): number {
+    return (this.wasSealed ? 0 : (this.table?.cost ?? 0)) + (this.shadow?.cost ?? 0);
   }
 
   /** The cost is easy to overlook, since it is spread over many calls. */

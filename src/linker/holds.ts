@@ -39,6 +39,9 @@ class Burst {
   readonly onChange: ((error: GoError) => void)[] = [];
 }
 
+/** From this many microseconds on, a comparison costs far more than a spawn. */
+const SLOW = 10;
+
 let burst: Burst | undefined;
 /** The large values that the present spawn has reached, if it can fail later on. */
 let largeLately: Binding[] | undefined;
@@ -87,7 +90,7 @@ export function refresh(binding: Binding, pass: number): void {
     hasTrusted = true;
   } else {
     if (!binding.isCurrent(pass)) republish(binding, pass);
-    if (binding.isSlowToCompare && largeLately !== undefined) largeLately = [...largeLately, binding];
+    if (largeLately !== undefined && binding.cost >= SLOW) largeLately = [...largeLately, binding];
   }
   binding.checkModules();
 }
@@ -119,14 +122,21 @@ export function releaseLinks(linked: readonly SourceUnit[]): void {
   for (const unit of linked) unit.users--;
 }
 
+/** How many records the last search for descendants looked at. */
+let recordsSearched = 0;
+
 /** The functions in which all live goroutines started, if any of those has no task on main. */
 function unitsOfDescendants(): SourceUnit[] {
   let live = 0;
+  recordsSearched = 0;
   for (let thread = MAIN_THREAD, end = machinesEnd(); thread < end; thread++)
     live += load(threadRecord(thread) + Thread.Spawned) - load(threadRecord(thread) + Thread.Finished);
   if ((live | 0) <= (hasMail() ? 0 : tasks)) return [];
   const ids = new Set<number>();
-  for (const g of goroutineRecords()) if (words[g + G.Code] !== 0) ids.add(words[g + G.Code]);
+  for (const g of goroutineRecords()) {
+    recordsSearched++;
+    if (words[g + G.Code] !== 0) ids.add(words[g + G.Code]);
+  }
   return [...ids].map((id) => Unit.at(id) as SourceUnit);
 }
 
@@ -168,10 +178,12 @@ function withdrawChanged(bindings: Iterable<Binding>): Reading | undefined {
   return last;
 }
 
-const auditor = new Auditor(() => {
+const auditor = new Auditor((budget) => {
   const running = readers();
   const reached = running.size === 0 ? [] : [...running, ...sent].flatMap((unit) => unit.reached());
-  withdrawChanged(new Set(reached.filter((binding) => binding.isWorthAuditing)));
+  const mutable = new Set(reached.filter((binding) => binding.isWorthAuditing));
+  budget.spend([...mutable].reduce((sum, { cost }) => sum + cost, 2 + reached.length / 4 + recordsSearched / 50));
+  withdrawChanged(mutable);
   return running.size > 0;
 });
 

@@ -162,8 +162,24 @@ export function noteOwnExports(url: string, exports: object, names: string[] | u
 
 let hasIndexedGlobals = false;
 
+/** For `const has = Object.prototype.hasOwnProperty`. Typed arrays inherit theirs from a class that has no global. */
+function indexPrototypes(): void {
+  for (const name of STATELESS_GLOBALS) {
+    const prototype: object | undefined = Reflect.get(globalThis, name)?.prototype;
+    const origin = new PackageExport(GLOBALS, [name, "prototype"], false);
+    if (prototype !== undefined && !origins.has(prototype)) origins.set(prototype, origin);
+    for (let holder = prototype; holder; holder = Object.getPrototypeOf(holder)) {
+      for (const [key, { value }] of Object.entries(Object.getOwnPropertyDescriptors(holder))) {
+        if (typeof value === "function" && Reflect.get(prototype as object, key) === value)
+          index(value, inside(origin, key), 0);
+      }
+    }
+  }
+}
+
 function indexGlobals(): void {
   hasIndexedGlobals = true;
+  unreadGetters.push({ key: "prototype", read: indexPrototypes });
   for (const name of STATELESS_GLOBALS) {
     index(Reflect.get(globalThis, name), new PackageExport(GLOBALS, [name], false), 1);
   }
@@ -171,6 +187,18 @@ function indexGlobals(): void {
     index(Reflect.get(globalThis, name), new PackageExport(GLOBALS, [name], true), 0);
   }
   origins.set(process.env, new PackageExport(GLOBALS, ["process", "env"], true));
+}
+
+/** Reading some of these loads a part of Node, so only the one that a function is named after is looked at. */
+const LAZY_GLOBALS = new Set(
+  `setImmediate clearImmediate queueMicrotask AbortController AbortSignal Blob Event EventTarget File FormData Headers
+  Request Response MessageChannel ReadableStream TransformStream WritableStream`.split(/\s+/),
+);
+
+function originOfGlobal(value: object): PackageExport | undefined {
+  const name = typeof value === "function" && Object.getOwnPropertyDescriptor(value, "name")?.value;
+  const isGlobal = LAZY_GLOBALS.has(name) && Reflect.get(globalThis, name) === value;
+  return isGlobal ? new PackageExport(GLOBALS, [name], true) : undefined;
 }
 
 /** `promisify` copies the original's properties to its wrapper, and the `prototype` among them leads back. */
@@ -217,7 +245,8 @@ export function exportOf(value: object): PackageExport | undefined {
   for (const list of unindexed.splice(0)) list().forEach(indexImported);
   if (typeof value === "symbol") return origins.get(value);
   while (!origins.has(value) && unreadGetters.length > 0 && (!isPlain(value) || holdsFunctions(value))) readGetter(0);
-  let origin = origins.get(value) ?? originOfPromisified(value) ?? originOfLoweredNamespace(value);
+  let origin =
+    origins.get(value) ?? originOfGlobal(value) ?? originOfPromisified(value) ?? originOfLoweredNamespace(value);
   for (const trace of tracers) origin ??= trace(value);
   return origin;
 }

@@ -111,6 +111,7 @@ function isFixed(value: object): boolean {
 export class Shadow {
   /** How many objects and elements each comparison looks at. */
   size = 0;
+  private contentCost = 0;
   private readonly checks: Check[] = [];
   /** For each object with properties: itself, its prototype, their number, and then each key and value. */
   private readonly records: unknown[] = [];
@@ -128,6 +129,7 @@ export class Shadow {
     if (check !== undefined) {
       this.checks.push(check);
       this.size += lengthOf(value);
+      this.contentCost += lengthOf(value) / ("byteLength" in value ? 1000 : 100);
     }
     const layout = privateLayoutFor(value);
     if (layout !== undefined) this.checks.push(checkOfParts(() => layout.valuesIn(value)));
@@ -156,6 +158,11 @@ export class Shadow {
       }
     }
     return true;
+  }
+
+  /** About how many microseconds a comparison takes. */
+  get cost(): number {
+    return (this.records.length + this.checks.length) / 40 + this.contentCost;
   }
 
   get isEmpty(): boolean {

@@ -17,7 +17,7 @@ import { words } from "../memory/arena.ts";
 import { add, compareAndSet, load } from "../memory/atomics.ts";
 import { Channel, HandleKind, Outcome } from "../memory/layout.ts";
 import type { GroupOptions } from "../types.ts";
-import type { AnyFunction } from "../values/code.ts";
+import { type AnyFunction, Tag } from "../values/code.ts";
 import { defineHandleType, track } from "../values/handles.ts";
 import { clearSlot, peekSlot, SLOT_SIZE, writeSlot } from "../values/slots.ts";
 import { variantOfGo } from "./go.ts";
@@ -140,16 +140,16 @@ function endReason(): DOMException {
   return ended;
 }
 
-/** The body runs natively, so that each of its waits is a promise that can be rejected. */
+/** A body that can wait runs natively, so that each of its waits is a promise that can be rejected. */
 function* runBody(group: Group, body: AnyFunction): Routine {
   const { go, signal } = group;
-  const scope = new BodyScope(signal);
+  const scope = Tag.codeOf(body)?.info.returnsNothing ? undefined : new BodyScope(signal);
   try {
-    return yield call(() => scope.run(() => body({ go, signal })));
+    return yield scope ? call(() => scope.run(() => body({ go, signal }))) : call(body, { go, signal });
   } catch (error) {
     return group.fail(error);
   } finally {
-    scope.close();
+    scope?.close();
   }
 }
 
