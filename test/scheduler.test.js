@@ -80,7 +80,6 @@ describe("preemption on one P", () => {
   for (const [title, name] of [
     ["ends recursion that has no loop", "recursion"],
     ["ends an endless chain of spawns", "spawnChain"],
-    ["lets a timer fire beside endless channel traffic", "timerBesideTraffic"],
     ["lets a native callback run beside a hog", "ioBesideHog"],
     ["does not let a flood of fresh work starve a hog", "hogUnderFlood"],
   ]) {

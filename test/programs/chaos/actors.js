@@ -1,9 +1,10 @@
 // Goroutines that each take a dozen random steps, of every kind that pins, holds, blocks or preempts a thread.
 import assert from "node:assert/strict";
+import { AsyncLocalStorage } from "node:async_hooks";
 import { createHash, pbkdf2Sync } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { setTimeout as nodeSleep } from "node:timers/promises";
-import { after, chan, currentSignal, go, gosched, maxProcs, select, shared, sleep } from "gosched";
+import { after, chan, currentSignal, go, gosched, maxProcs, select, shared, sleep, ticker, transfer } from "gosched";
 import { block, compute, draw, expect, ignoreCancellation, waitForGoroutines } from "./common.js";
 
 const ACTORS = 48;
@@ -15,6 +16,8 @@ const CAPACITIES = [0, 0, 1, 16];
 const Actor = Object.freeze({ began: 0, completed: 1, cleanupBegan: 2, cleanupEnded: 3 });
 const Step = Object.freeze({ sent: 4, received: 5, spawned: 6, childRan: 7 });
 const COLUMNS = 8;
+
+const storage = new AsyncLocalStorage();
 
 function note(ledger, row, column) {
   Atomics.add(ledger, row * COLUMNS + column, 1);
@@ -70,9 +73,29 @@ async function cancelReceiver(ledger, channel, ms) {
   }
 }
 
+async function echo(...args) {
+  await gosched();
+  return JSON.stringify([storage.getStore(), ...args]);
+}
+
+/** The record of a goroutine is laid out differently for each number of arguments. */
+async function callInContext(start, row, count) {
+  const args = [row, 0.3, "three", { row }, null].slice(0, count);
+  expect(await storage.run(row, () => start(echo, ...args)), JSON.stringify([row, ...args]));
+}
+
+async function awaitTick(ms) {
+  const ticks = ticker(ms);
+  try {
+    await ticks.recv();
+  } finally {
+    ticks.stop();
+  }
+}
+
 async function takeStep(ledger, row, seed, first, second) {
   const amount = draw(seed, 1, 16);
-  switch (draw(seed, 0, 24)) {
+  switch (draw(seed, 0, 28)) {
     case 0:
       return await sendOrGiveUp(ledger, row, first, second);
     case 1:
@@ -111,6 +134,14 @@ async function takeStep(ledger, row, seed, first, second) {
       return amount === 0 && maxProcs(1 + draw(seed, 2, 4));
     case 17:
       return await new Promise((resolve) => setImmediate(() => resolve(spawn(go, ledger, row))));
+    case 18:
+      return await callInContext(amount < 12 ? go : go.main, row, amount % 6);
+    case 19:
+      return expect(await go(async (task) => await task, spawn(go, ledger, row)), row);
+    case 20:
+      return expect((await go((bytes) => transfer(bytes), transfer(Int32Array.of(row))))[0], row);
+    case 21:
+      return await awaitTick(1 + amount / 4);
     default:
       return await send(ledger, row, first);
   }

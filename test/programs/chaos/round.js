@@ -2,9 +2,11 @@ import assert from "node:assert/strict";
 import { setTimeout as nodeSleep } from "node:timers/promises";
 import { inspect } from "node:util";
 import { configure, go, maxProcs, stats } from "gosched";
+import { dump } from "gosched/debug";
 import { playActors } from "./actors.js";
 import { draw } from "./common.js";
 import { playLocks } from "./locks.js";
+import { playStream } from "./stream.js";
 import { playSwarm } from "./swarm.js";
 
 const STUCK_MS = 60_000;
@@ -14,12 +16,14 @@ configure({ maxThreads: 40 });
 
 export const totals = { rounds: 0, completed: 0, cancelled: 0, messages: 0, children: 0, lockings: 0 };
 
-async function disturb(seed) {
-  for (let turn = 0; turn < 4; turn++) {
-    await nodeSleep(draw(seed, turn, 30));
+async function disturb(seed, isOver) {
+  for (let turn = 0; !isOver(); turn++) {
+    await nodeSleep(draw(seed, turn, 80));
     maxProcs([1, 2, 4, 16][draw(seed + 1, turn, 4)]);
-    if (draw(seed + 2, turn, 16) === 0) globalThis.gc();
-    if (draw(seed + 3, turn, 16) === 0) await go(() => void globalThis.gc());
+    const choice = draw(seed + 2, turn, 128);
+    if (choice < 4) globalThis.gc();
+    else if (choice < 8) await go(() => void globalThis.gc());
+    else if (choice === 8) assert.match(await dump(), /goroutines?\b/);
   }
 }
 
@@ -28,8 +32,12 @@ export async function playRound(seed) {
   const report = () => console.error(`Replay with CHAOS_SEED=${seed}.`, inspect(stats(), { depth: 0, compact: true }));
   process.on("exit", report);
   const watchdog = setTimeout(() => assert.fail("the round is stuck"), STUCK_MS).unref();
-  const plays = [playActors, playLocks, playSwarm, disturb];
+  let isOver = false;
+  const disturbance = disturb(draw(seed, 4, 2 ** 30), () => isOver);
+  const plays = [playActors, playLocks, playSwarm, playStream];
   const [finishActors] = await Promise.all(plays.map((play, index) => play(draw(seed, index, 2 ** 30), totals)));
+  isOver = true;
+  await disturbance;
   await finishActors();
   assert.equal(stats().pinned, 0);
   clearTimeout(watchdog);

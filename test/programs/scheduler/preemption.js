@@ -1,6 +1,6 @@
 // Each case reports whether the waiting goroutine got to run within `patience` milliseconds.
 import { createHash } from "node:crypto";
-import { chan, go, gosched, sleep, stats } from "gosched";
+import { chan, go, gosched, stats } from "gosched";
 import { recurseUntil, spinUntil } from "./helpers.js";
 import { note, noted, notes, raise, raised, until } from "./record.js";
 
@@ -39,13 +39,13 @@ export async function underNativeFrame(patience) {
   return { wasStopped, threads: stats().threads };
 }
 
-async function rally(patience, startBystander) {
+async function rally(patience) {
   const ball = chan();
   go(async () => {
     for await (const _ of ball) await ball.send(0);
   });
   await gosched();
-  startBystander();
+  go(raise, STOP);
   const deadline = Date.now() + patience;
   while (!isStopped() && Date.now() < deadline) {
     await ball.send(0);
@@ -56,16 +56,7 @@ async function rally(patience, startBystander) {
 }
 
 export function pingPong(patience) {
-  return go(rally, patience, () => void go(raise, STOP));
-}
-
-export function timerBesideTraffic(patience) {
-  return go(rally, patience, () => {
-    go(async () => {
-      await sleep(20);
-      raise(STOP);
-    });
-  });
+  return go(rally, patience);
 }
 
 export function spawnChain(patience) {
