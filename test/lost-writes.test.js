@@ -117,10 +117,10 @@ function outcomesOf(cases, env) {
       "app.js": `import { Buffer as NodeBuffer } from "node:buffer";
         import { openSync, read } from "node:fs";
         import { open } from "node:fs/promises";
-        import { go, perThread } from "gosched";
+        import { go } from "gosched";
+        import { fillers } from "./fillers.js";
         import tools, { clearLater, Filler, makeFiller, merge } from "tools";
         const define = Object.defineProperty;
-        const fillers = perThread(() => new Filler());
         async function report(name, functions) {
           const outcomes = new Set();
           const describe = (error) => (error.code === "ERR_GO_CAPTURE" && /\`data/.test(error.message) ? "refused" : error.stack);
@@ -128,6 +128,9 @@ function outcomesOf(cases, env) {
           console.log(name + ":", ...outcomes);
         }
         ${blocks.join("\n")}`,
+      "fillers.js": `import { perThread } from "gosched";
+        import { Filler } from "tools";
+        export const fillers = perThread(() => new Filler());`,
       "node_modules/tools/index.js": PACKAGE,
       "node_modules/tools/package.json": "{}",
     },

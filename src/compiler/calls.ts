@@ -137,11 +137,18 @@ function isOfDisposals(analysis: Analysis, callee: Node): boolean {
   return initialiser !== undefined && opensDisposals(analysis, initialiser);
 }
 
+/** `pool.get()`, where another module may have made `pool` with `perThread`. */
+function readsPerThread(analysis: Analysis, node: Node): boolean {
+  if (node.type !== "CallExpression" || node.arguments.length > 0 || propertyName(node.callee) !== "get") return false;
+  return analysis.variables.get(chainRoot(node.callee))?.isModuleLevel ?? false;
+}
+
 /** What `node` is made from by members, calls, `new`, `await` and variables that never change. */
 function originOf(analysis: Analysis, node: Node, stepsLeft = 16): Node {
   const variable = analysis.variables.get(node);
   let next: Node | undefined =
     node.type === "MemberExpression" || node.type === "CallExpression" ? baseOf(node) : undefined;
+  if (readsPerThread(analysis, node)) return node;
   if (node.type === "CallExpression" && isOfDisposals(analysis, node.callee)) next = node.arguments[0];
   else if (node.type === "NewExpression") next = node.callee;
   else if (node.type === "AwaitExpression") next = node.argument;
@@ -175,9 +182,10 @@ export function mayLend(analysis: Analysis, call: NodeOf<"CallExpression">): boo
   const origin = originOf(analysis, callee);
   const source = analysis.variables.get(origin)?.source;
   if (globalAtRoot(analysis, origin) === "Promise") return false;
-  if (source?.[0].startsWith("gosched") && source[1] !== "perThread") return false;
+  if (source?.[0].match(/^gosched($|\/)/)) return false;
   if (mayBeForeign(analysis, callee, true)) return true;
-  return !BUILT_IN_METHODS.has(propertyName(callee) ?? "") && mayBeForeign(analysis, origin, true);
+  if (BUILT_IN_METHODS.has(propertyName(callee) ?? "")) return false;
+  return readsPerThread(analysis, origin) || mayBeForeign(analysis, origin, true);
 }
 
 /** `new Uint8Array(x)`, `Buffer.from(x)` and `new AnyClass(x.buffer)`, which may show the bytes of another object. */
