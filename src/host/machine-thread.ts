@@ -53,6 +53,7 @@ function schedule(): void {
 /** @returns Whether it stopped only to let the event loop turn. */
 function runGoroutines(): boolean {
   const turnedAt = coarseNow();
+  words[self + Thread.TurnedAt] = turnedAt;
   for (let g = findWork(); g !== 0; g = findWork()) {
     if (g === TRY_AGAIN) return true;
     if (bytes[4 * g + GByte.Kind] === Kind.Ticket) redeemTicket(g);

@@ -185,6 +185,8 @@ export const enum Thread {
   Transfers = 103,
   /** The biased lock that it is in, or 0. */
   Inside = 105,
+  /** The coarse time at which its event loop last came round to the scheduler. */
+  TurnedAt = 106,
   /** The Kind of the detour that it is on, or 0. */
   OnDetour = 101,
   /** Runnable goroutines that only it can run. */

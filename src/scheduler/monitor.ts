@@ -3,7 +3,7 @@ import { FIRST_MACHINE, NO_THREAD, words } from "../memory/arena.ts";
 import { add, compareAndSet, load, store } from "../memory/atomics.ts";
 import { count } from "../memory/counters.ts";
 import { MAX_PROCS, P, processorAt, Root, Thread, threadRecord } from "../memory/layout.ts";
-import { refreshClock, SLICE_MS } from "./clock.ts";
+import { coarseSince, refreshClock, SLICE_MS } from "./clock.ts";
 import { releaseCancelledDetours } from "./detours.ts";
 import { Event, isTracing, record } from "./events.ts";
 import { yieldsToFreshWork } from "./expiry.ts";
@@ -45,7 +45,7 @@ function hasOtherDemands(owner: number): boolean {
   return (
     lengthOf(Root.ExpiredQueue) !== 0 ||
     words[owner + Thread.OwnExpired] !== 0 ||
-    words[owner + Thread.LoopBusy] !== 0 ||
+    (words[owner + Thread.LoopBusy] !== 0 && coarseSince(words[owner + Thread.TurnedAt]) >= SLICE_MS) ||
     words[owner + Thread.Flag] === Flag.Cancelled ||
     words[owner + Thread.CollectedEpoch] !== words[Root.CollectionEpoch]
   );
