@@ -154,6 +154,8 @@ export const enum Thread {
   Inbox = 17,
   /** The same, for mobile goroutines that were placed here. The monitor may take these back. */
   Arrivals = 19,
+  /** Those that the thread has put in order, oldest first. Only it fills this; whoever empties it does so by exchange. */
+  OrderedArrivals = 29,
   /** 0, WANTED, or the P that another M has granted. Both, atomically. */
   Want = 18,
   /** Whether it holds its event loop open as it sleeps, and the coarse time when it began. It and the monitor. */

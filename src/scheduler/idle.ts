@@ -6,13 +6,13 @@ import { P, Root, Thread } from "../memory/layout.ts";
 import { now } from "./clock.ts";
 import { mayTakeDetour, takeDetour } from "./detours.ts";
 import { hasOwnWork, pinnedExpired, pinnedFresh, pinnedNext } from "./own-queue.ts";
-import { evictArrivals, hasArrivals } from "./placement.ts";
+import { evictArrivals } from "./placement.ts";
 import { acquireProcessor, answerFlag, processor, queueForProcessor, releaseProcessor, WANTED } from "./processor.ts";
 import { deliverMail, publishHeir } from "./ready.ts";
 import { endSlice, nextRunnable } from "./search.ts";
 import { lengthOf } from "./shared-queues.ts";
 import { sawRunNext, steal } from "./steal.ts";
-import { endActivity, hasMail, nudgeMain, ThreadState, wakeThread } from "./threads.ts";
+import { endActivity, hasArrivals, hasMail, nudgeMain, ThreadState, wakeThread } from "./threads.ts";
 import { hasSharedWork, recheck, SPINNER } from "./wakeup.ts";
 
 /** Waking a thread costs about 10 µs, so it pays to wait a few times that. */

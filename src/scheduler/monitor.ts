@@ -17,7 +17,7 @@ import { hasQueuedWork, ownerOf, ringLength } from "./ring.ts";
 import { sampleForTrace } from "./samples.ts";
 import { lengthOf } from "./shared-queues.ts";
 import { observeMachines, type Probe, stallOf } from "./stalls.ts";
-import { nudgeMain, ThreadState } from "./threads.ts";
+import { hasArrivals, nudgeMain, ThreadState } from "./threads.ts";
 import { earliestDeadline } from "./timers.ts";
 import { hasSharedWork, idleProcessors, recheck, SPINNER, wakeIdleProcessor } from "./wakeup.ts";
 
@@ -34,7 +34,7 @@ function hasFreshWork(p: number, owner: number): boolean {
     lengthOf(Root.GlobalQueue) !== 0 ||
     words[Root.TimersDue] !== 0 ||
     words[owner + Thread.Inbox] !== 0 ||
-    words[owner + Thread.Arrivals] !== 0 ||
+    hasArrivals(owner) ||
     words[owner + Thread.OwnFresh] !== 0 ||
     (load(Root.Idleness) < SPINNER ? hasQueuedWork(p) : ringLength(p) !== 0)
   );

@@ -1,6 +1,7 @@
 import { words } from "../memory/arena.ts";
 import { self } from "../memory/counters.ts";
 import { G, Thread } from "../memory/layout.ts";
+import { hasArrivals } from "./threads.ts";
 
 /** A FIFO that only this thread uses. The total length is shared, so the monitor can see that work waits. */
 export class OwnQueue {
@@ -40,5 +41,5 @@ export const pinnedFresh: OwnQueue = new OwnQueue(Thread.OwnFresh);
 export const pinnedExpired: OwnQueue = new OwnQueue(Thread.OwnExpired);
 
 export function hasOwnWork(): boolean {
-  return words[self + Thread.OwnFresh] + words[self + Thread.OwnExpired] + words[self + Thread.Arrivals] !== 0;
+  return words[self + Thread.OwnFresh] + words[self + Thread.OwnExpired] !== 0 || hasArrivals();
 }

@@ -3,12 +3,12 @@
  * the M that is about to start a likely one first looks for a thread with fewer: of the same function, then in all.
  */
 import { bytes, FIRST_MACHINE, thisThread, words } from "../memory/arena.ts";
-import { add } from "../memory/atomics.ts";
+import { add, exchange, store } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
 import { G, GByte, RESIDENT_BUCKETS, Root, Thread, threadRecord } from "../memory/layout.ts";
 import { requestMachineAt, stateOf } from "./machines.ts";
 import { requeue } from "./ready.ts";
-import { post, ThreadState, takeAll } from "./threads.ts";
+import { hasArrivals, post, ThreadState, takeAll } from "./threads.ts";
 
 function bucketOf(g: number): number {
   return Thread.ResidentsByCode + (words[g + G.Code] % RESIDENT_BUCKETS);
@@ -34,7 +34,7 @@ function isResponsive(thread: number): boolean {
   const isBusy = words[record + Thread.Current] !== 0 && words[record + Thread.Flag] !== 0;
   const isOnDetour = words[record + Thread.OnDetour] !== 0;
   // One at a time: more would only wait there, where they cannot be stolen.
-  const hasRoom = words[record + Thread.Arrivals] === 0 || words[record + Thread.Current] === 0;
+  const hasRoom = !hasArrivals(record) || words[record + Thread.Current] === 0;
   return (
     hasRoom && words[record + Thread.Want] === 0 && !isBusy && !isOnDetour && stateOf(thread) !== ThreadState.Retired
   );
@@ -63,10 +63,8 @@ export function unplace(g: number, thread: number = thisThread): void {
   countResident(thread, g, -1);
 }
 
-/** Takes back goroutines that were placed on a thread that has not got to them, and is busy. */
-export function evictArrivals(thread: number): void {
-  const arrivals = threadRecord(thread) + Thread.Arrivals;
-  for (let g = words[arrivals] === 0 ? 0 : takeAll(arrivals); g !== 0; ) {
+function evict(thread: number, oldest: number): void {
+  for (let g = oldest; g !== 0; ) {
     const following = words[g + G.Link];
     unplace(g, thread);
     requeue(g, false);
@@ -74,17 +72,17 @@ export function evictArrivals(thread: number): void {
   }
 }
 
-export function hasArrivals(): boolean {
-  return words[self + Thread.Arrivals] !== 0;
+/** Takes back goroutines that were placed on a thread that has not got to them, and is busy. */
+export function evictArrivals(thread: number): void {
+  const record = threadRecord(thread);
+  if (!hasArrivals(record)) return;
+  evict(thread, exchange(record + Thread.OrderedArrivals, 0));
+  evict(thread, takeAll(record + Thread.Arrivals));
 }
 
 /** Takes only the oldest, so that the others can still be evicted if that one gets the thread stuck. */
 export function takeArrival(): number {
-  const oldest = takeAll(self + Thread.Arrivals);
-  for (let g = oldest && words[oldest + G.Link]; g !== 0; ) {
-    const following = words[g + G.Link];
-    post(thisThread, g, Thread.Arrivals);
-    g = following;
-  }
+  const oldest = exchange(self + Thread.OrderedArrivals, 0) || takeAll(self + Thread.Arrivals);
+  if (oldest !== 0) store(self + Thread.OrderedArrivals, words[oldest + G.Link]);
   return oldest;
 }

@@ -7,12 +7,12 @@ import { Event, isTracing, record } from "./events.ts";
 import { beginExpiredSlice, isExpiredWorkOwed, settleDebt } from "./expiry.ts";
 import { takeHeir } from "./heir.ts";
 import { pinnedExpired, pinnedFresh, pinnedNext } from "./own-queue.ts";
-import { hasArrivals, takeArrival } from "./placement.ts";
+import { takeArrival } from "./placement.ts";
 import { answerFlag, beginSlice, processor } from "./processor.ts";
 import { deliverMail, demoteNext } from "./ready.ts";
 import { fillRing, HALF_RING, popRing } from "./ring.ts";
 import { lengthOf, takeOne, takeShare } from "./shared-queues.ts";
-import { hasMail } from "./threads.ts";
+import { hasArrivals, hasMail } from "./threads.ts";
 import { fireTimers } from "./timers.ts";
 import { wakeIdleProcessor } from "./wakeup.ts";
 

@@ -83,6 +83,10 @@ export function hasMail(): boolean {
   return words[self + Thread.Inbox] !== 0;
 }
 
+export function hasArrivals(record: number = self): boolean {
+  return (words[record + Thread.Arrivals] | words[record + Thread.OrderedArrivals]) !== 0;
+}
+
 /** @returns The whole stack, oldest first, linked through `G.Link`. */
 export function takeAll(stack: number): number {
   let oldest = 0;
