@@ -30,7 +30,8 @@ function positiveInteger(what, text) {
 }
 
 function requireKnown(what, name, known) {
-  if (!known.includes(name)) throw new UsageError(`Unknown ${what} "${name}". Choose from: ${known.join(", ")}.`);
+  if (!known.includes(name))
+    throw new UsageError(`Unknown ${what} "${name}". Choose from: ${known.join(", ") || "none"}.`);
 }
 
 function workloadsNamed(choice) {
