@@ -1,9 +1,13 @@
 /** Loading scenarios, exploring one, and replaying one. */
 import { readdirSync } from "node:fs";
+import { setFlagsFromString } from "node:v8";
 import { bundle } from "./build/bundle.js";
 import { explore as search } from "./engine/search.js";
 import { Trace } from "./engine/trace.js";
 import { World } from "./engine/world.js";
+
+// Node 20 would spend more time optimising the generators than running them. Later versions lack this flag.
+if (process.versions.node.startsWith("20.")) setFlagsFromString("--interrupt-budget=1000000");
 
 export const KINDS = readdirSync(new URL("scenarios", import.meta.url))
   .filter((file) => file.endsWith(".js"))

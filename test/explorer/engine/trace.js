@@ -1,6 +1,8 @@
 /** The story of one run: its accesses to words that threads share, and the functions that made them. */
 
 const CALLERS = 4;
+/** A run that has no end repeats itself long before this. */
+const MOST_ACCESSES = 5000;
 const PLUMBING = /^(load|store|add|exchange|compareAndSet|lockSlowly|allocateUnseen|freeUnseen|)$/;
 
 export function callers() {
@@ -14,17 +16,19 @@ export function callers() {
 
 export class Trace {
   accesses = [];
+  /** By word: a bit for each thread that has used it, and bit 0 if any has written it. */
+  users = new Map();
 
   access(thread, word, isWrite, value) {
+    if (this.accesses.length === MOST_ACCESSES) return;
     this.accesses.push({ thread, word, isWrite, value, callers: callers() });
+    this.users.set(word, this.users.get(word) | (1 << thread) | Number(isWrite));
   }
 
   toString() {
-    const { accesses } = this;
-    const isShared = (a) =>
-      accesses.some((b) => b.word === a.word && b.thread !== a.thread && (a.isWrite || b.isWrite));
+    const isShared = ({ thread, word }) => this.users.get(word) & 1 && this.users.get(word) !== ((1 << thread) | 1);
     const describe = ({ thread, word, isWrite, value, callers }) =>
       `thread ${thread} ${isWrite ? "writes" : "reads "} [${word}] = ${value}`.padEnd(40) + callers.join(" < ");
-    return accesses.filter(isShared).map(describe).join("\n");
+    return this.accesses.filter(isShared).map(describe).join("\n");
   }
 }

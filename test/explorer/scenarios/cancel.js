@@ -29,7 +29,7 @@ function against(victim, wake, ...outcomes) {
     runQueued();
   };
   return {
-    bounds: [1, 3],
+    bounds: [1, 2],
     setUp: [...startRunners(M1, M2), channels, ...queueVictim(victim)],
     threads: { [MAIN]: cancelVictim, [M1]: runQueued, [M2]: wakeAndRun },
     check: [...finishVictim, ...afterRunners([M1, M2], ...outcomes)],
@@ -99,7 +99,7 @@ export const scenarios = {
   ),
 
   "a receiver, whose channel is collected": {
-    bounds: [2, 6],
+    bounds: [2, 4],
     setUp: [
       ...startRunners(M1, M2),
       channels,

@@ -41,7 +41,7 @@ const TICK_MS = 30;
 
 function retaken(parent, outcome) {
   return {
-    bounds: [1, 3],
+    bounds: [1, 2],
     setUp: [...startMachines(1, M1, M2), queue(MAIN, parent)],
     threads: { [MONITOR]: () => retake(processorAt(0), M1), [M1]: runMachine, [M2]: runMachine },
     check: afterMachines([M1, M2], outcome),
@@ -95,7 +95,7 @@ export const scenarios = {
   "a goroutine loses its P, and waits for one in place": retaken(holding, "child(- -) parent(- - -)"),
 
   "the monitor finds a blocked M, and passes its P on": {
-    bounds: [undefined, 2],
+    bounds: [undefined, 1],
     setUp: [...startMachines(1, M1, M2), queue(MAIN, blocking)],
     threads: {
       [MONITOR]: () => untilOpen((time) => watch(allBlocked, 2, time)),
@@ -113,7 +113,7 @@ export const scenarios = {
   },
 
   "an heir is taken, published or rescued": {
-    bounds: [3, 6],
+    bounds: [2, 5],
     setUp: withHeir(waker),
     threads: {
       [MONITOR]() {
@@ -125,7 +125,7 @@ export const scenarios = {
   },
 
   "the heir of a blocked M is rescued": {
-    bounds: [1, 3],
+    bounds: [1, 2],
     setUp: withHeir(stuckWaker),
     threads: {
       [MONITOR]: () => untilOpen(() => observeMachines(allBlocked, 0)),

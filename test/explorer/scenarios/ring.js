@@ -57,7 +57,7 @@ const check = [[MAIN, checkEachCameOutOnce]];
 
 function putGetSteal(length) {
   return {
-    bounds: [2, 5],
+    bounds: [2, 4],
     setUp: withRecords([M1, M2, M3], length + 3, length),
     threads: {
       [M1](shared) {

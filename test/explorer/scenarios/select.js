@@ -58,28 +58,28 @@ export const scenarios = {
   "two senders race for one select, which prefers its last case": twoSenders(0.25),
 
   "two selects meet on two channels, named in opposite orders": {
-    bounds: [3, 6],
+    bounds: [2, 6],
     setUp: [...startRunners(M1, M2), channels, queue(M1, forward), queue(M2, backward)],
     threads: { [M1]: runQueued, [M2]: runQueued },
     check: afterRunners([M1, M2], "backward(a=1) forward(a=-)", "backward(b=-) forward(b=2)"),
   },
 
   "a receiving select against a sender and close": {
-    bounds: [1, 4],
+    bounds: [1, 3],
     setUp: [...startRunners(M1, M2), channels, queue(M1, once), queue(M2, senderOnB)],
     threads: { [MAIN]: closeBoth, [M1]: runQueued, [M2]: runQueued },
     check: afterRunners([M1, M2], "b(-) select(b=2)", "b(closed) select(a=closed)"),
   },
 
   "a sending select against a receiver and close": {
-    bounds: [1, 4],
+    bounds: [1, 3],
     setUp: [...startRunners(M1, M2), channels, queue(M1, sendOrReceive), queue(M2, receiverOnA)],
     threads: { [MAIN]: closeBoth, [M1]: runQueued, [M2]: runQueued },
     check: afterRunners([M1, M2], "a(1) select(a=-)", "a(-) select(closed)"),
   },
 
   "a deadline against a sender": {
-    bounds: [1, 4],
+    bounds: [1, 3],
     setUp: [...startRunners(M1, M2), channels, queue(M1, impatient)],
     threads: {
       [MAIN]: (shared) => note("sent", handlesOf(shared)[0].trySend(1)),

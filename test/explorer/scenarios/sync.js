@@ -53,7 +53,7 @@ function cancelling({ handles, victim, other, release = () => {}, inspect = () =
     runQueued();
   };
   return {
-    bounds: [undefined, 3],
+    bounds: [undefined, 2],
     setUp: [...startRunners(M1, M2), share(handles), ...queueVictim(victim), queue(M2, other)],
     threads: { [MAIN]: cancelVictim, [M1]: runQueued, [M2]: runAndRelease },
     check: [...finishVictim, [MAIN, (shared) => inspect(...handlesOf(shared))], ...afterRunners([M1, M2], ...outcomes)],

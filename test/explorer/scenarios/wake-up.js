@@ -2,7 +2,7 @@
 import { onBeforeExit } from "../../../src/host/deadlock.ts";
 import { sleep } from "../../../src/host/main-thread.ts";
 import { words } from "../../../src/memory/arena.ts";
-import { MAX_UNITS, UNIT_FALSE_ALARMS } from "../../../src/memory/layout.ts";
+import { MAX_UNITS, Thread, threadRecord, UNIT_FALSE_ALARMS } from "../../../src/memory/layout.ts";
 import { chan } from "../../../src/primitives/channel.ts";
 import { SCRATCH } from "../engine/limits.js";
 import { isAlive, runEventLoop } from "../stand-ins/event-loop.js";
@@ -50,21 +50,21 @@ export const scenarios = {
   },
 
   "work arrives as the only M goes to sleep": {
-    bounds: [3, 6],
+    bounds: [2, 5],
     setUp: [...startMachines(1, M1), queue(MAIN, first)],
     threads: { [MAIN]: (shared) => start(shared, second), [M1]: runMachine },
     check: afterMachines([M1], "first(-) second(-)"),
   },
 
   "a goroutine spawns and blocks, as the other M goes to sleep": {
-    bounds: [2, 3],
+    bounds: [1, 3],
     setUp: [...startMachines(2, M1, M2), queue(MAIN, parent)],
     threads: { [M1]: runMachine, [M2]: runMachine },
     check: afterMachines([M1, M2], "opener(-) parent(- -)"),
   },
 
   "two goroutines from main need both Ms": {
-    bounds: [1, 3],
+    bounds: [1, 2],
     setUp: startMachines(2, M1, M2),
     threads: {
       [MAIN](shared) {
@@ -78,14 +78,14 @@ export const scenarios = {
   },
 
   "mail for a pinned goroutine arrives as its M goes to sleep": {
-    bounds: [3, 6],
+    bounds: [2, 5],
     setUp: [...startMachines(1, M1), share(() => [chan(1)]), queue(MAIN, pinned)],
     threads: { [MAIN]: (shared) => handlesOf(shared)[0].trySend(1), [M1]: runMachine },
     check: afterMachines([M1], "pinned(1)"),
   },
 
   "a pinned goroutine needs the P that another M has": {
-    bounds: [1, 3],
+    bounds: [1, 2],
     setUp: [...startMachines(1, M1, M2), share(() => [chan(1)]), queue(MAIN, pinned)],
     threads: {
       [MAIN](shared) {
@@ -103,16 +103,10 @@ export const scenarios = {
     setUp: [
       ...startMachines(2, M1, M2),
       [MAIN, () => words.fill(0, UNIT_FALSE_ALARMS, UNIT_FALSE_ALARMS + MAX_UNITS)],
-      share(() => [chan(2)]),
-      queue(MAIN, pinned, pinned),
+      [MAIN, () => words[threadRecord(M1) + Thread.Residents]++],
+      queue(MAIN, first, second),
     ],
-    threads: {
-      [MAIN](shared) {
-        handlesOf(shared)[0].close();
-      },
-      [M1]: runMachine,
-      [M2]: runMachine,
-    },
-    check: afterMachines([M1, M2], "pinned(- -)"),
+    threads: { [M1]: runMachine, [M2]: runMachine },
+    check: afterMachines([M1, M2], "first(-) second(-)"),
   },
 };

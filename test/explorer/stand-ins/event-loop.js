@@ -3,6 +3,8 @@ import { thisThread, words } from "../../../src/memory/arena.ts";
 import { SUBSCRIPTIONS } from "../engine/limits.js";
 
 const SUBSCRIPTION = SUBSCRIPTIONS + thisThread;
+/** An M can turn its loop until a stopped thread goes on, such as one that has counted a P idle and not yet made it so. */
+const TURNS_BEFORE_YIELDING = 4;
 
 const immediates = [];
 const timeouts = [];
@@ -57,7 +59,10 @@ function perform({ callback, args }) {
 }
 
 export function runImmediates() {
-  while (immediates.length > 0) perform(immediates.shift());
+  for (let turns = 1; immediates.length > 0; turns++) {
+    if (turns % TURNS_BEFORE_YIELDING === 0) Atomics.wait(words, SUBSCRIPTION, words[SUBSCRIPTION], 1);
+    perform(immediates.shift());
+  }
 }
 
 /** Returns when it has nothing to wait for, or when `onIdle`, which it calls before each wait, returns true. */
