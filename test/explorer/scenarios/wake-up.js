@@ -4,6 +4,7 @@ import { sleep } from "../../../src/host/main-thread.ts";
 import { words } from "../../../src/memory/arena.ts";
 import { MAX_UNITS, Thread, threadRecord, UNIT_FALSE_ALARMS } from "../../../src/memory/layout.ts";
 import { chan } from "../../../src/primitives/channel.ts";
+import { markDrained } from "../../../src/scheduler/idle.ts";
 import { SCRATCH } from "../engine/limits.js";
 import { isAlive, runEventLoop } from "../stand-ins/event-loop.js";
 import { M1, M2, MAIN } from "./support/basics.js";
@@ -17,6 +18,7 @@ const opener = goroutine("opener", open(0));
 const blocker = goroutine("blocker", blockAt(0));
 const parent = goroutine("parent", spawn(opener), blockAt(0));
 const pinned = pinnedGoroutine("pinned", receive);
+const waker = goroutine("waker", send(1));
 const sender = goroutine("sender", send(1), send(2), open(0));
 
 function receiveTwiceOnMain(shared) {
@@ -85,17 +87,18 @@ export const scenarios = {
   },
 
   "a pinned goroutine needs the P that another M has": {
-    bounds: [1, 2],
-    setUp: [...startMachines(1, M1, M2), share(() => [chan(1)]), queue(MAIN, pinned)],
-    threads: {
-      [MAIN](shared) {
-        start(shared, first);
-        handlesOf(shared)[0].trySend(1);
-      },
-      [M1]: runMachine,
-      [M2]: runMachine,
-    },
-    check: afterMachines([M1, M2], "first(-) pinned(1)"),
+    bounds: [1, 3],
+    // A drained M is the first to be summoned.
+    setUp: [
+      ...startMachines(1, M1, M2),
+      share(() => [chan()]),
+      queue(MAIN, pinned),
+      [M1, () => runEventLoop(() => true)],
+      [M2, markDrained],
+      queue(MAIN, waker),
+    ],
+    threads: { [M1]: runMachine, [M2]: runMachine },
+    check: afterMachines([M1, M2], "pinned(1) waker(-)"),
   },
 
   "a goroutine is placed on an M that goes to sleep": {
