@@ -99,7 +99,7 @@ export const scenarios = {
   ),
 
   "a receiver, whose channel is collected": {
-    bounds: [2, 4],
+    bounds: [1, 4],
     setUp: [
       ...startRunners(M1, M2),
       channels,
