@@ -182,7 +182,7 @@ const auditor = new Auditor((budget) => {
   const running = readers();
   const reached = running.size === 0 ? [] : [...running, ...sent].flatMap((unit) => unit.reached());
   const mutable = new Set(reached.filter((binding) => binding.isWorthAuditing));
-  budget.spend([...mutable].reduce((sum, { cost }) => sum + cost, 2 + reached.length / 4 + recordsSearched / 50));
+  budget.spend([...mutable].reduce((sum, { cost }) => sum + cost, 4 + reached.length / 2 + recordsSearched / 50));
   withdrawChanged(mutable);
   return running.size > 0;
 });

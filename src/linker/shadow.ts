@@ -111,13 +111,15 @@ function isFixed(value: object): boolean {
 export class Shadow {
   /** How many objects and elements each comparison looks at. */
   size = 0;
-  private contentCost = 0;
+  /** About how many microseconds each takes. */
+  cost = 0;
   private readonly checks: Check[] = [];
   /** For each object with properties: itself, its prototype, their number, and then each key and value. */
   private readonly records: unknown[] = [];
 
   constructor(objects: object[]) {
     for (const object of objects) this.add(object);
+    this.cost += (this.records.length + 4 * this.checks.length) / 40;
   }
 
   private add(value: object): void {
@@ -129,7 +131,7 @@ export class Shadow {
     if (check !== undefined) {
       this.checks.push(check);
       this.size += lengthOf(value);
-      this.contentCost += lengthOf(value) / ("byteLength" in value ? 1000 : 100);
+      this.cost += lengthOf(value) / ("byteLength" in value ? 1000 : 100);
     }
     const layout = privateLayoutFor(value);
     if (layout !== undefined) this.checks.push(checkOfParts(() => layout.valuesIn(value)));
@@ -158,11 +160,6 @@ export class Shadow {
       }
     }
     return true;
-  }
-
-  /** About how many microseconds a comparison takes. */
-  get cost(): number {
-    return (this.records.length + this.checks.length) / 40 + this.contentCost;
   }
 
   get isEmpty(): boolean {
