@@ -1,4 +1,4 @@
-import { chan, go, gosched, group, select, sleep } from "gosched";
+import { chan, go, gosched, group, parallel, select, sleep } from "gosched";
 import { Mutex, WaitGroup } from "gosched/sync";
 import { failureOf, fromEveryCaller } from "./support/callers.js";
 
@@ -35,6 +35,7 @@ const WAITS = [
     const mutex = new Mutex();
     return mutex.run(() => mutex.lock());
   },
+  () => parallel([1], () => chan().recv()).toArray(),
   () => group((inner) => inner.go(() => chan().recv())),
 ];
 

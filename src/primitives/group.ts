@@ -159,14 +159,12 @@ function* runGroup(body: AnyFunction, options: GroupOptions): Routine {
   const group = newGroup(options.limit);
   const { signal } = group;
   const stopWatching = watchCaller(options, "group", (reason) => group.fail(reason));
-  const stopWatchingOuter = BodyScope.current()?.watch((reason) => group.fail(reason));
   const result = signal.aborted ? undefined : yield* runBody(group, body);
   group.leave();
   try {
     yield waitRegardless(joining, group);
   } finally {
     stopWatching();
-    stopWatchingOuter?.();
   }
   if (signal.aborted) throw group.error;
   abortShared(signal, endReason());

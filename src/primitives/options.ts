@@ -1,6 +1,7 @@
 /** The options that `go.with`, `group` and `parallel` share. */
 import { badArgument, checkDuration } from "../arguments.ts";
 import { checkSignal, onAbort } from "../execution/abort.ts";
+import { BodyScope } from "../execution/body-scope.ts";
 import { countLiveSignal, inheritedSignal } from "../execution/cancellation.ts";
 import { words } from "../memory/arena.ts";
 import { self } from "../memory/counters.ts";
@@ -50,10 +51,12 @@ export function watchOptions(options: Options, what: string, cancel: (reason: un
   };
 }
 
-/** The same, and also if the calling goroutine is cancelled. */
+/** The same, and also if the calling goroutine is cancelled, or the group whose body this is in fails. */
 export function watchCaller(options: Options, what: string, cancel: (reason: unknown) => void): () => void {
   const stops = [watchOptions(options, what, cancel), watchOptions({ signal: inheritedSignal() }, what, cancel)];
+  const stopWatchingBody = BodyScope.current()?.watch((reason) => cancel(reason));
   return () => {
+    stopWatchingBody?.();
     for (const stop of stops) stop();
   };
 }
