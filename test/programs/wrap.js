@@ -137,8 +137,8 @@ const cases = {
     Atomics.store(gate, 0, 1);
     Atomics.notify(gate, 0);
     await call;
-    await until(() => Math.abs(stats().runningTime.sumMs) > DAY_MS);
-    assert.equal(Math.round(stats().runningTime.sumMs / DAY_MS), 28);
+    // It is counted just after the result is sent. Any other goroutine that ran as the clock moved adds its week.
+    await until(() => stats().runningTime.sumMs >= 28 * DAY_MS);
     console.log(text);
   },
 
