@@ -106,7 +106,7 @@ export function interruptAt(listener: number): void {
   }
 }
 
-export function signalOf(owner: Pinned): AbortSignal {
+function signalOf(owner: Pinned): AbortSignal {
   if (owner.controller === undefined) {
     owner.controller = new AbortController();
     ownSignals.add(owner.controller.signal);

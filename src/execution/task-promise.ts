@@ -21,7 +21,7 @@ const REJECTED = -2;
 const AWAITED = 1;
 
 /** What few tasks need. */
-export class TaskExtras {
+class TaskExtras {
   /** For diagnostics. */
   name: string | undefined;
   canceller: Canceller | undefined;

@@ -19,8 +19,9 @@ import { startRequestedMachines } from "./workers.ts";
 const TICK_MS = 1;
 /** Resting at once would cost each burst of work a wake-up of this thread too. */
 const LINGER_MS = 4;
-/** Its own event loop reports dead Ms. It turns after each rest, and this often while it ticks, as that costs a core. */
+/** Its own event loop reports dead Ms, so a rest ends after this long. */
 const REST_MS = 1000;
+/** That loop turns no more often than this, since a turn takes a core from the Ms. */
 const TURN_MS = 20;
 
 function spreadCollection(): void {

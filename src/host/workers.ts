@@ -3,7 +3,7 @@ import { writeSync } from "node:fs";
 import { inspect, parseArgs } from "node:util";
 import { isMainThread, type MessagePort, type ResourceLimits, SHARE_ENV, Worker } from "node:worker_threads";
 import { GoError } from "../errors.ts";
-import { arena, MONITOR_THREAD, onMain, runtimeId, type ThreadData, threadData, words } from "../memory/arena.ts";
+import { arena, MONITOR_THREAD, onMain, type ThreadData, threadData, words } from "../memory/arena.ts";
 import { Root } from "../memory/layout.ts";
 import { claimMachineToStart, vacate } from "../scheduler/machines.ts";
 import { keeperPortFor } from "./buffer-keepers.ts";
@@ -41,7 +41,7 @@ function inheritance(): Pick<ThreadData, "argv" | "conditions" | "resourceLimits
 }
 
 export function dataFor(thread: number): ThreadData & { keeperPort: MessagePort } {
-  return { ...inheritance(), goschedArena: arena, thread, runtimeId, keeperPort: keeperPortFor(thread) };
+  return { ...inheritance(), goschedArena: arena, thread, keeperPort: keeperPortFor(thread) };
 }
 
 function newWorker(conditions: string[], limits: ResourceLimits | undefined): Worker {

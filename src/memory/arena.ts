@@ -4,8 +4,6 @@ import type { ResourceLimits } from "node:worker_threads";
 export interface ThreadData {
   goschedArena: SharedArrayBuffer;
   thread: number;
-  /** Names this runtime's broadcast channel. */
-  runtimeId: string;
   argv: string[];
   /** Node's flags that decide which file a package name means. */
   conditions: string[];
@@ -42,7 +40,6 @@ export const threadData: ThreadData | undefined = IMAGE.threadData;
 
 export const thisThread: number = threadData?.thread ?? MAIN_THREAD;
 export const onMain: boolean = thisThread === MAIN_THREAD;
-export const runtimeId: string = threadData?.runtimeId ?? Math.random().toString(36).slice(2);
 
 /** All shared state. An address is an index into `words`; 0 is the null address. */
 export const arena: SharedArrayBuffer = threadData?.goschedArena ?? reserve(MAX_ARENA_BYTES);

@@ -15,7 +15,7 @@ export const enum Root {
   /** Guards HeapTop and FreeLists. */
   HeapLock = 16,
   HeapTop = 17,
-  /** One head per size class. */
+  /** One head per size class, and then one per length of free run. */
   FreeLists = 32,
   GlobalQueue = 64,
   ExpiredQueue = 80,
@@ -31,7 +31,7 @@ export const enum Root {
   MachinesEnd = 116,
   /** Ms that are waiting in the kernel, and so cost no CPU. The monitor. */
   MachinesBlocked = 118,
-  /** Main, before any thread starts. */
+  /** Main, before any thread starts. Then whoever raises Procs keeps it above that. */
   MaxMachines = 119,
   /** Goroutines on a detour: all of them, and those that compute. Their Ms, atomically. */
   Detours = 120,
@@ -194,7 +194,7 @@ export const enum Thread {
   /** Runnable goroutines that only it can run. */
   OwnExpired = 100,
   OwnFresh = 32,
-  /** Non-zero while its event loop may have something to do. */
+  /** Non-zero while its event loop may have something to do. Main sets it too, at exit. */
   LoopBusy = 33,
   Spawned = 34,
   Finished = 35,
@@ -362,13 +362,13 @@ export const enum Channel {
   Senders = 10,
   /** From here on, each kind of record has fields of its own. */
   Own = 12,
-  /** Which thread has taken Lock how often in a row. */
+  /** A channel's own: which thread has taken Lock how often in a row. */
   Streak = 13,
   /** Capacity slots. */
   Buffer = 14,
 }
 
-export const THREADS: number = Root.Processors + MAX_PROCS * P.Size;
+const THREADS: number = Root.Processors + MAX_PROCS * P.Size;
 /** For each unit id, the payload that describes it. Main, before the id is used. */
 export const UNIT_DIRECTORY: number = THREADS + (MAX_THREADS + 8) * Thread.Size;
 /** For each unit id: above 0 if its goroutines start by computing opaquely, below if by blocking. Anyone. */
@@ -377,8 +377,8 @@ export const UNIT_HABITS: number = UNIT_DIRECTORY + MAX_UNITS;
 export const UNIT_FALSE_ALARMS: number = UNIT_HABITS + MAX_UNITS;
 /** For each site, the payload of its text. */
 export const SITES: number = UNIT_FALSE_ALARMS + MAX_UNITS;
-/** For each batch-sized page of the arena, whether it holds G records. Whoever carves it. */
-export const GOROUTINE_PAGES: number = SITES + MAX_SITES;
+/** For each page: 1 if it holds G records, or minus the length of the free run that it ends. See `pages.ts`. */
+export const PAGE_TABLE: number = SITES + MAX_SITES;
 export const HEAP_START: number = 5 * 2 ** 20;
 
 export function processorAt(index: number): number {

@@ -6,7 +6,7 @@
  * Everything here needs the heap's lock.
  */
 import { words } from "./arena.ts";
-import { GOROUTINE_PAGES, HEAP_START, Root } from "./layout.ts";
+import { HEAP_START, PAGE_TABLE, Root } from "./layout.ts";
 
 export const PAGE_BITS = 11;
 export const PAGE: number = 1 << PAGE_BITS;
@@ -19,7 +19,7 @@ const FREE_WORDS = Root.FreeLists + 31;
 
 /** The address of the page table's entry for the page that holds `address`. */
 export function entryOf(address: number): number {
-  return GOROUTINE_PAGES + (address >> PAGE_BITS);
+  return PAGE_TABLE + (address >> PAGE_BITS);
 }
 
 export function heapTop(): number {

@@ -6,7 +6,6 @@
  */
 
 import { complete, destroyWaitable, markClosed, newWaitable, wakeAll } from "../execution/waitable.ts";
-import { MAX_BLOCK_WORDS } from "../memory/allocator.ts";
 import { words } from "../memory/arena.ts";
 import { enter, leave } from "../memory/biased-lock.ts";
 import { Channel, G, HandleKind, NOT_A_CASE, Outcome, Wait } from "../memory/layout.ts";
@@ -16,6 +15,7 @@ import { decode } from "../values/decode.ts";
 import type { Handle } from "../values/handles.ts";
 import { clearSlot, emptySlot, moveSlot, SLOT_SIZE, writeSlot } from "../values/slots.ts";
 
+/** Its buffer fits in the largest block. */
 export const MAX_CAPACITY = 100_000_000;
 /** Besides an Outcome, what `offer` and `take` can return. */
 export const BLOCKED = -1;
@@ -25,7 +25,7 @@ let partner = 0;
 let partnerRunsNext = true;
 
 function sizeFor(capacity: number): number {
-  return Math.min(Channel.Buffer + capacity * SLOT_SIZE, MAX_BLOCK_WORDS);
+  return Channel.Buffer + capacity * SLOT_SIZE;
 }
 
 export function newChannel(capacity: number): number {

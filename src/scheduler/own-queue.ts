@@ -4,7 +4,7 @@ import { G, Thread } from "../memory/layout.ts";
 import { hasArrivals } from "./threads.ts";
 
 /** A FIFO that only this thread uses. The total length is shared, so the monitor can see that work waits. */
-export class OwnQueue {
+class OwnQueue {
   private head = 0;
   private tail = 0;
   private readonly counter: Thread;

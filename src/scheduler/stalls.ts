@@ -47,7 +47,7 @@ function mayBeInPackage(record: number): boolean {
   return words[record + (words[record + Thread.Current] === 0 ? Thread.LoopBusy : Thread.Contact)] !== 0;
 }
 
-export class Stall {
+class Stall {
   progress = 0;
   since = 0;
   isBlocked = false;

@@ -94,7 +94,7 @@ function methodOf({ module, callable: { node } }: Located, name: string, isStati
   return memberOf(base && !isStatic ? instanceOf(base) : (base ?? undefined), name);
 }
 
-export function memberOf(holder: Meaning | undefined, name: string): Meaning | undefined {
+function memberOf(holder: Meaning | undefined, name: string): Meaning | undefined {
   if (holder === undefined || "path" in holder) return holder && { ...holder, path: [...holder.path, name] };
   const subject = holder.kind === "module" ? holder.module : holder.kind === "object" ? holder.node : holder.callable;
   return guarded(subject, name, () => {
