@@ -42,8 +42,9 @@ export async function queueBehindBlocked() {
   const blocked = go(() => {
     for (let i = 0; i < 3; i++) go(note, i);
     go(async () => {
-      // A busy machine may preempt the spawner first, and then its read would not block.
-      await until(() => raised(BLOCKED) > 0);
+      // A busy machine may preempt the spawner first, and then its read would not block. A closure for `until`
+      // would pin this goroutine to the thread that is about to block.
+      while (raised(BLOCKED) === 0) await sleep(1);
       writeSync(fd, "x");
     });
     readByte(fd);
