@@ -32,7 +32,7 @@ function formOf({ module: { analysis }, callable }: Reached): TwinText | string 
   // An async function that runs natively has a twin that only calls it, and so has no points.
   if (twin !== undefined && (twin.points.length > 0 || !node.async)) return twin;
   return callable.runsNatively
-    ? "it uses `new.target`, a computed `super`, a variable before its declaration, or a feature of sloppy code"
+    ? "it uses `new.target`, `RegExp.$1`, a computed `super`, a variable before its declaration, or a feature of sloppy code"
     : "it is too large, declares an accessor or a computed method, or awaits in a pattern, a tag or a `case`";
 }
 
