@@ -1,5 +1,6 @@
 /** The methods of handles are not bound, which would cost every channel a function for each. */
 import { GoError } from "./errors.ts";
+import { reserveStack } from "./stack.ts";
 
 function refuseReceiver(noun: string): never {
   throw new GoError(
@@ -11,4 +12,10 @@ function refuseReceiver(noun: string): never {
 
 export function checkReceiver(receiver: unknown, type: abstract new (...args: never[]) => object, noun: string): void {
   if (!(receiver instanceof type)) refuseReceiver(noun);
+}
+
+/** For a method that may take a lock. */
+export function beginMethod(receiver: unknown, type: abstract new (...args: never[]) => object, noun: string): void {
+  checkReceiver(receiver, type, noun);
+  reserveStack();
 }

@@ -4,6 +4,7 @@ import { entangle } from "../linker/contact.ts";
 import { halves, onMain, thisThread, words } from "../memory/arena.ts";
 import { G, GHalf, Kind } from "../memory/layout.ts";
 import { addListener, allListeners, type Listener, removeListener } from "../scheduler/listeners.ts";
+import { reserveStack } from "../stack.ts";
 import type { WaitOptions } from "../types.ts";
 import { checkSignal, onAbort } from "./abort.ts";
 import { type Begin, withinBody } from "./body-scope.ts";
@@ -36,6 +37,7 @@ export function rejectAwaited(error: unknown): void {
 
 /** Begins `wait`, and rejects if the caller's signal aborts, its goroutine is cancelled or its group fails. */
 export function abortableWait<T>(options: WaitOptions | undefined, wait: Begin<T>): Promise<T> {
+  reserveStack();
   entangle();
   const begin = withinBody(wait);
   return new Promise((resolve, reject) => {

@@ -7,7 +7,7 @@ import { releaseLinks } from "../linker/holds.ts";
 import type { SourceUnit } from "../linker/source-unit.ts";
 import { words } from "../memory/arena.ts";
 import { G, Outcome } from "../memory/layout.ts";
-import { checkReceiver } from "../receivers.ts";
+import { beginMethod } from "../receivers.ts";
 import { removeListener } from "../scheduler/listeners.ts";
 import { Canceller } from "./canceller.ts";
 import { type Awaited, unsettled } from "./promises.ts";
@@ -91,7 +91,7 @@ export class TaskPromise extends Promise<unknown> implements Awaited {
   }
 
   cancel(reason?: unknown): void {
-    checkReceiver(this, TaskPromise, "task");
+    beginMethod(this, TaskPromise, "task");
     if (this.#state < 0 || this.#extras?.canceller !== undefined) return;
     const extras = TaskPromise.extrasOf(this);
     extras.canceller = new Canceller(TaskPromise.goroutineOf(this), reason, () => this.#state < 0);

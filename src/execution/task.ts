@@ -6,7 +6,7 @@
 import { entangle } from "../linker/contact.ts";
 import { onMain, words } from "../memory/arena.ts";
 import { G, HandleKind, Outcome } from "../memory/layout.ts";
-import { checkReceiver } from "../receivers.ts";
+import { beginMethod } from "../receivers.ts";
 import { type Listener, removeListener, setListener } from "../scheduler/listeners.ts";
 import { readyPinned } from "../scheduler/ready.ts";
 import { defineHandleType, track } from "../values/handles.ts";
@@ -136,7 +136,7 @@ export class Task implements Listener {
   }
 
   cancel(reason?: unknown): void {
-    checkReceiver(this, Task, "task");
+    beginMethod(this, Task, "task");
     const hasEnded = (): boolean => !this.isPending;
     if (this.state > 0) this.extras.canceller ??= new Canceller(this.state, reason, hasEnded);
     else if (this.isPending) new Canceller(goroutineOf(this.content as number), reason, hasEnded);

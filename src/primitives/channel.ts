@@ -15,8 +15,9 @@ import { words } from "../memory/arena.ts";
 import { load } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
 import { Channel, G, HandleKind, NOT_A_CASE, Outcome, Thread, Wait } from "../memory/layout.ts";
-import { checkReceiver } from "../receivers.ts";
+import { beginMethod, checkReceiver } from "../receivers.ts";
 import { enlist, freeWait, newWait } from "../scheduler/wait-list.ts";
+import { reserveStack } from "../stack.ts";
 import { encode } from "../values/encode.ts";
 import { defineHandleType, Handle, track } from "../values/handles.ts";
 import { SENT_VALUE } from "../values/refusal.ts";
@@ -185,7 +186,7 @@ export class Chan extends Handle {
   }
 
   send(value: unknown, options?: WaitOptions): Promise<void> {
-    checkReceiver(this, Chan, "channel");
+    beginMethod(this, Chan, "channel");
     beforeSignal();
     const transfers = options?.signal === undefined ? undefined : postponeTransfers(true);
     const prepare = (): Chan => {
@@ -196,7 +197,7 @@ export class Chan extends Handle {
   }
 
   trySend(value: unknown): boolean {
-    checkReceiver(this, Chan, "channel");
+    beginMethod(this, Chan, "channel");
     beforeSignal();
     const transfers = postponeTransfers(false);
     writeSlot(scratch, value, SENT_VALUE, transfers);
@@ -206,23 +207,23 @@ export class Chan extends Handle {
   }
 
   sending(value: unknown): SendCase {
-    checkReceiver(this, Chan, "channel");
+    beginMethod(this, Chan, "channel");
     beforeSignal();
     return new SendCase(this, value);
   }
 
   recv(options?: WaitOptions): Promise<unknown> {
-    checkReceiver(this, Chan, "channel");
+    beginMethod(this, Chan, "channel");
     return perform(receiving, () => this, options);
   }
 
   next(options?: WaitOptions): Promise<IteratorResult<unknown, undefined>> {
-    checkReceiver(this, Chan, "channel");
+    beginMethod(this, Chan, "channel");
     return perform(iterating, () => this, options);
   }
 
   close(error?: unknown): void {
-    checkReceiver(this, Chan, "channel");
+    beginMethod(this, Chan, "channel");
     beforeSignal();
     closeChannel(this, error === undefined ? 0 : encode(error, "the error that a channel is closed with"));
   }
@@ -263,6 +264,7 @@ defineHandleType(HandleKind.Channel, {
 });
 
 export function chan(capacity = 0): Chan {
+  reserveStack();
   checkCount("A channel's capacity", capacity);
   if (capacity > MAX_CAPACITY) {
     throw new GoError("ERR_GO_LIMIT", `A channel can buffer at most ${MAX_CAPACITY} values, not ${capacity}.`);

@@ -22,6 +22,7 @@ import { isTracing, recordName } from "../scheduler/events.ts";
 import { addListener, type Listener } from "../scheduler/listeners.ts";
 import { deliverMail, ready } from "../scheduler/ready.ts";
 import { hasMail } from "../scheduler/threads.ts";
+import { reserveStack } from "../stack.ts";
 import type { Options } from "../types.ts";
 import type { AnyFunction } from "../values/code.ts";
 import { linkCodecs } from "../values/sendable.ts";
@@ -38,6 +39,7 @@ function notCompiled(): GoError {
 }
 
 function create(fn: unknown, args: unknown[]): number {
+  if (!onMain) reserveStack();
   if (typeof fn !== "function") {
     throw badArgument("go() takes a function", fn, "Write go(f, x) or go(() => f(x)), not go(f(x)).");
   }
@@ -65,6 +67,7 @@ export function ensureStarted(): void {
 }
 
 function prepareOnMain(fn: unknown, args: unknown[]): TaskPromise {
+  reserveStack();
   ensureStarted();
   // Goroutines that have ended no longer keep module-level data read-only.
   if (hasMail() && !isInBurst()) deliverMail();

@@ -10,6 +10,7 @@ import { Contact, contact } from "../linker/contact.ts";
 import { words } from "../memory/arena.ts";
 import { Channel, Kind } from "../memory/layout.ts";
 import { now } from "../scheduler/clock.ts";
+import { reserveStack } from "../stack.ts";
 import { hasNoIdentity } from "../values/slots.ts";
 import { Chan, SendCase, takeNow, takenValue } from "./channel.ts";
 import { looksReceivable, looksSendable } from "./channel-record.ts";
@@ -101,5 +102,6 @@ function selectIfReady(selection: Selection): Selected | undefined {
 }
 
 export function trySelect(cases: Cases): Selected | undefined {
+  reserveStack();
   return selectAtOnce(checked(cases)) ?? selectIfReady(new Selection(cases));
 }

@@ -8,7 +8,7 @@ import { suspendFor } from "../execution/running.ts";
 import { giveTwin } from "../execution/twins.ts";
 import { destroyWaitable } from "../execution/waitable.ts";
 import { HandleKind } from "../memory/layout.ts";
-import { checkReceiver } from "../receivers.ts";
+import { beginMethod, checkReceiver } from "../receivers.ts";
 import { now } from "../scheduler/clock.ts";
 import { defineHandleType, Handle, track } from "../values/handles.ts";
 import { defineSelecting, Selection } from "./select-wait.ts";
@@ -27,17 +27,17 @@ export class Ticker extends Handle {
   }
 
   recv(options?: WaitOptions): Promise<number> {
-    checkReceiver(this, Ticker, "ticker");
+    beginMethod(this, Ticker, "ticker");
     return perform(ticking, () => new Selection({ tick: this }), options);
   }
 
   next(): Promise<IteratorResult<number, undefined>> {
-    checkReceiver(this, Ticker, "ticker");
+    beginMethod(this, Ticker, "ticker");
     return perform(iterating, () => new Selection({ tick: this }));
   }
 
   stop(): void {
-    checkReceiver(this, Ticker, "ticker");
+    beginMethod(this, Ticker, "ticker");
     stopTicker(this.address);
   }
 

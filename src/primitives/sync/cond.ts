@@ -9,7 +9,7 @@ import { giveTwin } from "../../execution/twins.ts";
 import { destroyWaitable, parkUnless, takeAllWaiters, wakeAll } from "../../execution/waitable.ts";
 import { Channel, G, HandleKind } from "../../memory/layout.ts";
 import { lock, unlock } from "../../memory/lock.ts";
-import { checkReceiver } from "../../receivers.ts";
+import { beginMethod, checkReceiver } from "../../receivers.ts";
 import { takeWaiter } from "../../scheduler/wait-list.ts";
 import { clearSlot, peekSlot, takeSlot, writeSlot } from "../../values/slots.ts";
 import { defineLocking, IS_LOCKED, locking, Mutex, RELEASE } from "./mutex.ts";
@@ -93,12 +93,12 @@ export class Cond extends SyncHandle {
   }
 
   wait(): Promise<void> {
-    checkReceiver(this, Cond, "Cond");
+    beginMethod(this, Cond, "Cond");
     return runWithPromises(waitNatively({ cond: this }));
   }
 
   signal(): void {
-    checkReceiver(this, Cond, "Cond");
+    beginMethod(this, Cond, "Cond");
     lock(this.address + Channel.Lock);
     const oldest = takeWaiter(this.address + Channel.Receivers);
     unlock(this.address + Channel.Lock);
@@ -106,7 +106,7 @@ export class Cond extends SyncHandle {
   }
 
   broadcast(): void {
-    checkReceiver(this, Cond, "Cond");
+    beginMethod(this, Cond, "Cond");
     lock(this.address + Channel.Lock);
     const waiters = takeAllWaiters(this.address + Channel.Receivers);
     unlock(this.address + Channel.Lock);

@@ -13,6 +13,7 @@ import { lock, unlock } from "../../memory/lock.ts";
 import { now } from "../../scheduler/clock.ts";
 import { ready } from "../../scheduler/ready.ts";
 import { enlist, enlistFirst, freeWait, takeWaiter } from "../../scheduler/wait-list.ts";
+import { reserveStack } from "../../stack.ts";
 import type { Handle } from "../../values/handles.ts";
 import { writeSlot } from "../../values/slots.ts";
 
@@ -106,6 +107,7 @@ export function unlockMutex(mutex: Handle): boolean {
 }
 
 function passOn(mutex: Handle): boolean {
+  reserveStack();
   const { address } = mutex;
   const time = now();
   lock(address + Channel.Lock);

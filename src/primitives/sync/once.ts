@@ -7,7 +7,7 @@ import { closeLatch, isClosed } from "../../execution/waitable.ts";
 import { words } from "../../memory/arena.ts";
 import { compareAndSet } from "../../memory/atomics.ts";
 import { Channel, HandleKind } from "../../memory/layout.ts";
-import { checkReceiver } from "../../receivers.ts";
+import { beginMethod, checkReceiver } from "../../receivers.ts";
 import type { AnyFunction } from "../../values/code.ts";
 import { checkFunction } from "../options.ts";
 import { Gate } from "./gate.ts";
@@ -33,7 +33,7 @@ function* runFirst(once: Once, fn: AnyFunction): Routine<void> {
 
 export class Once extends SyncHandle {
   do(fn: AnyFunction): Promise<void> {
-    checkReceiver(this, Once, "Once");
+    beginMethod(this, Once, "Once");
     return isFirst(this, fn) ? runWithPromises(runFirst(this, fn)) : finishing.promise(this, undefined);
   }
 }

@@ -13,7 +13,7 @@ import { takeAllWaiters, wakeAll } from "../../execution/waitable.ts";
 import { words } from "../../memory/arena.ts";
 import { Channel, HandleKind } from "../../memory/layout.ts";
 import { lock, unlock } from "../../memory/lock.ts";
-import { checkReceiver } from "../../receivers.ts";
+import { beginMethod, checkReceiver } from "../../receivers.ts";
 import { now } from "../../scheduler/clock.ts";
 import { enlist, enlistFirst, freeWait, takeWaiter } from "../../scheduler/wait-list.ts";
 import { Gate } from "./gate.ts";
@@ -68,18 +68,18 @@ function leave(mutex: RWMutex, isWriter: boolean): boolean {
 
 export class RWMutex extends Mutex {
   readLock(options?: WaitOptions): Promise<void> {
-    checkReceiver(this, RWMutex, "mutex");
+    beginMethod(this, RWMutex, "mutex");
     return reading.promise(this, options);
   }
 
   readUnlock(): void {
-    checkReceiver(this, RWMutex, "mutex");
+    beginMethod(this, RWMutex, "mutex");
     if (leave(this, false)) return;
     throw misuse("readUnlock() of an RWMutex that has no reader. Call it once per `await readLock()`.");
   }
 
   override tryLock(): boolean {
-    checkReceiver(this, RWMutex, "mutex");
+    beginMethod(this, RWMutex, "mutex");
     lock(this.address + Channel.Lock);
     const hasEntered = enterAsWriter(this.address);
     unlock(this.address + Channel.Lock);

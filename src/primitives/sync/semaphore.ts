@@ -10,7 +10,7 @@ import { beforeSignal } from "../../linker/holds.ts";
 import { words } from "../../memory/arena.ts";
 import { Channel, HandleKind, Wait } from "../../memory/layout.ts";
 import { lock, unlock } from "../../memory/lock.ts";
-import { checkReceiver } from "../../receivers.ts";
+import { beginMethod, checkReceiver } from "../../receivers.ts";
 import { takeWaiter } from "../../scheduler/wait-list.ts";
 import { Gate } from "./gate.ts";
 import { defineSync, misuse, SyncHandle } from "./sync-handle.ts";
@@ -56,7 +56,7 @@ export class Semaphore extends SyncHandle {
   }
 
   acquire(amount = 1, options?: WaitOptions): Promise<void> {
-    checkReceiver(this, Semaphore, "semaphore");
+    beginMethod(this, Semaphore, "semaphore");
     try {
       return acquiring.promise(this, options, checkRequest(this, amount));
     } catch (error) {
@@ -65,7 +65,7 @@ export class Semaphore extends SyncHandle {
   }
 
   release(amount = 1): void {
-    checkReceiver(this, Semaphore, "semaphore");
+    beginMethod(this, Semaphore, "semaphore");
     beforeSignal();
     const { address } = this;
     checkAmount("release()", amount, 0, MAX_PERMITS);

@@ -7,7 +7,7 @@ import { beforeSignal } from "../../linker/holds.ts";
 import { floats } from "../../memory/arena.ts";
 import { Channel, HandleKind } from "../../memory/layout.ts";
 import { lock, unlock } from "../../memory/lock.ts";
-import { checkReceiver } from "../../receivers.ts";
+import { beginMethod, checkReceiver } from "../../receivers.ts";
 import { Gate } from "./gate.ts";
 import { defineSync, misuse, SyncHandle } from "./sync-handle.ts";
 
@@ -18,7 +18,7 @@ const draining = new Gate("sync.WaitGroup.wait", (record) => floats[(record + CO
 
 export class WaitGroup extends SyncHandle {
   add(change = 1): void {
-    checkReceiver(this, WaitGroup, "WaitGroup");
+    beginMethod(this, WaitGroup, "WaitGroup");
     beforeSignal();
     if (!Number.isSafeInteger(change)) throw badArgument("A WaitGroup's add() takes a whole number", change);
     const { address } = this;
@@ -34,12 +34,12 @@ export class WaitGroup extends SyncHandle {
   }
 
   done(): void {
-    checkReceiver(this, WaitGroup, "WaitGroup");
+    beginMethod(this, WaitGroup, "WaitGroup");
     this.add(-1);
   }
 
   wait(options?: WaitOptions): Promise<void> {
-    checkReceiver(this, WaitGroup, "WaitGroup");
+    beginMethod(this, WaitGroup, "WaitGroup");
     return draining.promise(this, options);
   }
 }
