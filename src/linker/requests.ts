@@ -89,6 +89,8 @@ export class Service<Question, Answer> {
 
   private request(question: Question, listener: number): number {
     const record = allocate(G.Size);
+    // Blocks are not zeroed, and `ready` would take what is left here for the state of a goroutine.
+    words[record + G.Since] = 0;
     writeSlot(record + G.Value, question, "a request");
     halves[2 * record + GHalf.LastThread] = thisThread;
     words[record + G.ReportTo] = listener;
