@@ -42,6 +42,24 @@ describe("trace()", limit, () => {
     assert.equal(events[0].args.droppedEvents, 0);
   });
 
+  test("takes no request to main for a goroutine, whatever its memory held before", async () => {
+    const source = `const tracing = trace("trace.json");
+      const take = (...numbers) => numbers.length;
+      await go(async () => {
+        for (let n = 1; n < 30; n++) {
+          const x = n / 7;
+          await go(take, x, x, x, x, x, x, x);
+          await go(take, x, x, x, x, x, x);
+          await go(take, x, x, x, x, x, x, x, x);
+          await go(take, Array.from({ length: n % 12 }, () => x));
+          import.meta.resolve("./" + n + ".js");
+        }
+      });
+      await tracing.stop();`;
+    const { cwd } = await runPlain(source, { procs: 1 });
+    assert.deepEqual(named(eventsIn(cwd), "found"), []);
+  });
+
   test("shows overflows, the 61st tick, wakes, handoffs and queue lengths", async () => {
     const { cwd } = await runPlain(
       `const tracing = trace("trace.json");

@@ -26,7 +26,7 @@ interface CallForms {
 }
 
 /** Where a stack trace shows a call. */
-function namePosition({ callee }: Call): number {
+export function namePosition({ callee }: NodeOf<"CallExpression" | "NewExpression">): number {
   return (callee.type === "MemberExpression" ? callee.property : callee).start;
 }
 

@@ -4,6 +4,7 @@ import { ITERATION_METHODS } from "../../abi.ts";
 import { gainsFromTwin, isStateless, mayStartGoroutine } from "../../compiler/calls.ts";
 import type { Callable } from "../../compiler/model.ts";
 import { type AnyFunctionNode, isClass, type NodeOf } from "../../compiler/syntax.ts";
+import { namePosition } from "../../compiler/twin/expressions.ts";
 import { keyOf, type Meaning, meaningOf } from "./meaning.ts";
 import type { Located, Module } from "./project.ts";
 
@@ -50,10 +51,6 @@ function pathIn(kind: Meaning["kind"], meaning: Meaning | undefined): string {
 function isForeign(meaning: Meaning | undefined): boolean {
   if (meaning?.kind !== "global") return meaning?.kind === "package";
   return meaning.path.join(".") === "Atomics.wait" || !(isStateless(meaning.path[0]) || meaning.path[0] === "require");
-}
-
-function namePosition({ callee }: Call): number {
-  return (callee.type === "MemberExpression" ? callee.property : callee).start;
 }
 
 function describeCall(module: Module, call: Call): string {
