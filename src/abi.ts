@@ -77,6 +77,7 @@ export interface UnitInfo {
   /** Indexes of the units nested in it, at any depth. */
   nested: number[];
   isClass: boolean;
+  isAsync?: true;
   /** For a class: the methods and accessors whose keys are written out, and whether each is static. */
   methods: [string, boolean][];
   /** It has an `extends` clause. */

@@ -35,6 +35,9 @@ const cases = {
     for (let i = 0; i < started; i++) await results.recv();
     return trySelect({ results }) === undefined;
   },
+  async slowly() {
+    return overflow(() => JSON.parse("[1, 2, 3]")) < 1e6;
+  },
   async waitGroup() {
     const group = new WaitGroup();
     group.add(-overflow(() => group.add(1)));
@@ -46,7 +49,14 @@ for (const [name, check] of Object.entries(cases)) console.log(name, await check
 
 for (const flags of ["", "--jitless"]) {
   test(`a stack overflow leaves no operation half done ${flags}`, { timeout: 60_000 }, async () => {
-    const { stdout, stderr } = await runProject({ "app.js": PROGRAM }, { env: { NODE_OPTIONS: flags }, timeout: 50_000 });
-    assert.equal(stdout, "trySend true true\ntrySelect true true\ngo true true\nwaitGroup true true\n", stderr);
+    const { stdout, stderr } = await runProject(
+      { "app.js": PROGRAM },
+      { env: { NODE_OPTIONS: flags }, timeout: 50_000 },
+    );
+    assert.equal(
+      stdout,
+      "trySend true true\ntrySelect true true\ngo true true\nslowly true true\nwaitGroup true true\n",
+      stderr,
+    );
   });
 }

@@ -94,6 +94,7 @@ export function describeUnit(analysis: Analysis, unit: Callable, positions: Posi
     isDerived: isClass(node) && node.superClass !== null,
     exposesItself: isClass(node) || unit.self?.isOnlyCalled === false || unit.usesArguments || mayInherit(node),
     usesThis: unit.usesThis,
+    isAsync: ("async" in unit.node && unit.node.async) || undefined,
     returnsNothing: returnsNothing(node) || undefined,
     readsLastMatch: analysis.readsLastMatch || undefined,
   };

@@ -84,6 +84,18 @@ function callerOf(frame: Frame): Frame | undefined {
   return frame[FrameField.Caller] as Frame | undefined;
 }
 
+/** More than a thread's own stack can hold. */
+const MAX_SYNCHRONOUS_DEPTH = 200_000;
+
+/** A preemption empties the thread's stack, so a slow runaway recursion would otherwise use up the heap. */
+export function checkDepth(top: Frame | undefined): void {
+  let depth = 0;
+  for (let frame = top; frame !== undefined; frame = callerOf(frame)) {
+    if ((frame[FrameField.Code] as Partial<Unit>).info?.isAsync) return;
+    if (++depth > MAX_SYNCHRONOUS_DEPTH) throw new RangeError("Maximum call stack size exceeded");
+  }
+}
+
 /** For a stack that has been pinned, and most likely still is. */
 export function canSpill(top: Frame | undefined): boolean {
   let slots = 0;

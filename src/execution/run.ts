@@ -25,7 +25,7 @@ import { awaitValue, isThenable, resumption, unwinding } from "./await.ts";
 import { interrupt, keepLoopsStopping, noticeCancellation, throwIfCancelled } from "./cancellation.ts";
 import { currentContext, emptyContext, enterContext } from "./context.ts";
 import { finish } from "./ending.ts";
-import { canSpill, freeSlots, respill, restore, slotsInUse, slotsOf, spill } from "./frames.ts";
+import { canSpill, checkDepth, freeSlots, respill, restore, slotsInUse, slotsOf, spill } from "./frames.ts";
 import { noteContact, type Pinned, runningPinned } from "./pinned.ts";
 import { noteDeparture, noteResident, staysHere } from "./residency.ts";
 import {
@@ -231,7 +231,7 @@ function suspend(
   running.operation = SAW_FLAG;
   running.subject = undefined;
   try {
-    if (operation === preemption ? shouldStepAside(g) : operation !== unwinding) {
+    if (operation === preemption ? shouldStepAside(g, frames) : operation !== unwinding) {
       // The usual case: nothing ties it to this thread, and only the frames that have just unwound are new.
       const isLoose = !operation.pins && contact.level === Contact.None && running.pinned === undefined;
       if (!(isLoose && intact >= 0 && save(g, frames, saved, resumed, intact))) settle(g, frames, operation, subject);
@@ -289,7 +289,8 @@ function commit(g: number, operation: Operation, subject: unknown): boolean {
 }
 
 /** Answers the flag. A goroutine in contact with its thread waits for its next slice, or for a P, in place. */
-function shouldStepAside(g: number): boolean {
+function shouldStepAside(g: number, frames: Frame | undefined): boolean {
+  checkDepth(frames);
   const isOver = answerFlag();
   if (!isOver && processor !== 0) return false;
   if (contact.level === Contact.None && (isOver || words[self + Thread.OnDetour] === 0)) return true;
