@@ -91,12 +91,16 @@ describe("trace()", limit, () => {
   test("started in the middle of a run, twice, finds what was running and waiting", async () => {
     const { cwd } = await runPlain(`go.with({ name: "old sender" })(async () => { await chan().send(1); });
       await parked(1);
-      go(function hog() { raise(1); spinUntil(0); });
-      await raised(1);
+      go(function hog() { while (Atomics.load(flags, 0) === 0) Atomics.store(flags, 1, 1); });
+      // A brief trace can pass while it is preempted.
+      const hogRuns = () => { Atomics.store(flags, 1, 0); return raised(1); };
+      await hogRuns();
       const first = trace("a.json");
+      await hogRuns();
       await go(function inFirst() {});
       const stopped = first.stop();
       const second = trace("b.json");
+      await hogRuns();
       await go(function inSecond() {});
       await Promise.all([stopped, second.stop(), second.stop()]);
       raise(0);`);
