@@ -5,8 +5,6 @@
 import { PATIENT_MS } from "../engine/limits.js";
 import { VIEWS } from "../engine/memory.js";
 
-export const RING_SIZE = 4;
-
 function constant(file, name, value) {
   return { file, find: new RegExp(`(?<=const ${name}\\b[^=]*= )[^;]+`), put: `${value}` };
 }
@@ -16,7 +14,7 @@ function appended(file, text) {
 }
 
 const capacities = [
-  constant("memory/layout.ts", "RING_SIZE", RING_SIZE),
+  constant("memory/layout.ts", "RING_SIZE", 4),
   constant("memory/layout.ts", "MAX_PROCS", 4),
   constant("memory/layout.ts", "MAX_THREADS", 4),
   constant("memory/layout.ts", "MAX_UNITS", 128),

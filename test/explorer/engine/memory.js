@@ -1,7 +1,7 @@
 /** The arena as the rewritten code sees it: sequentially consistent, with one thread running at a time. */
 import { Blocks } from "./blocks.js";
 import { Fingerprint } from "./fingerprint.js";
-import { ARENA_WORDS, PATIENT_MS, SUBSCRIPTIONS, THREADS } from "./limits.js";
+import { ARENA_WORDS, MOST_STEPS, PATIENT_MS, SUBSCRIPTIONS, THREADS } from "./limits.js";
 import { Ordering } from "./ordering.js";
 import { callers } from "./trace.js";
 
@@ -11,6 +11,8 @@ const FLOATS = 3;
 
 /** A thread that fails the same compare-and-set this often, while nothing is written, is waiting for another. */
 const FUTILE_TRIES = 4;
+/** From the start of one run to the next. This ends a loop in a set-up, a check or a callback, where steps do not count. */
+const MOST_TOUCHES = 20 * MOST_STEPS;
 
 function wordOf(view, index) {
   return view === FLOATS ? 2 * index : index >> view;
@@ -30,9 +32,11 @@ export class Memory {
   inAllocator = new Uint8Array(THREADS);
   futileWord = 0;
   futileTries = 0;
+  touchesLeft = MOST_TOUCHES;
 
   begin(run) {
     this.run = run;
+    this.touchesLeft = MOST_TOUCHES;
     this.futileTries = 0;
     this.inAllocator.fill(0);
     this.ordering.beginRun();
@@ -65,6 +69,7 @@ export class Memory {
   }
 
   touch(word, isWrite) {
+    if (this.touchesLeft-- < 0) throw new Error("Code that the explorer cannot stop has no end");
     const { run, ordering, fingerprint } = this;
     const thread = run === undefined ? 0 : run.thread;
     if (!(word >= 0 && word < ARENA_WORDS)) this.fail(`Word ${word} is outside the arena`);

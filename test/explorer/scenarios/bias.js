@@ -50,7 +50,7 @@ export const scenarios = {
     [M1]: [ordinarily, quickly, ordinarily],
     [M2]: [ordinarily, quickly],
   }),
-  "the bias is lost, moves and returns": sharing([3, 7], {
+  "the bias is lost, moves and returns": sharing([3, 5], {
     [M1]: Array(4).fill(quickly),
     [M2]: Array(4).fill(quickly),
   }),

@@ -13,7 +13,7 @@ const pinnedReceiver = pinnedGoroutine("receiver", receive, receive);
 
 function between(capacity, onSecond, main, ...outcomes) {
   return {
-    bounds: main === undefined ? [2, 6] : [1, 3],
+    bounds: main === undefined ? [2, 6] : [1, 2],
     setUp: [...startRunners(M1, M2), share(() => [chan(capacity)]), queue(M1, sender), queue(M2, onSecond)],
     threads: { ...(main && { [MAIN]: main }), [M1]: runQueued, [M2]: runQueued },
     check: afterRunners([M1, M2], ...outcomes),

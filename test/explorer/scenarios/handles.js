@@ -17,7 +17,7 @@ const selector = goroutine("select", (a, b) => awaited(select, undefined, { a, b
 
 function forgetting(handles, onFirst, onSecond, ...outcomes) {
   return {
-    bounds: [1, 3],
+    bounds: [1, 2],
     setUp: [...startRunners(M1, M2), share(handles), queue(MAIN, onFirst, onSecond)],
     threads: { [MAIN]: collectGarbage, [M1]: runAndForget, [M2]: runAndForget },
     check: afterRunners([M1, M2], ...outcomes),

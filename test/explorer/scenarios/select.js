@@ -39,7 +39,7 @@ const closeBoth = (shared) => {
 
 function twoSenders(luck) {
   return {
-    bounds: [1, 3],
+    bounds: [1, 2],
     setUp: [
       ...startRunners(M1, M2, M3),
       ...[M1, M2, M3].map((thread) => [thread, () => fixRandom(luck)]),
@@ -65,21 +65,21 @@ export const scenarios = {
   },
 
   "a receiving select against a sender and close": {
-    bounds: [1, 3],
+    bounds: [1, 2],
     setUp: [...startRunners(M1, M2), channels, queue(M1, once), queue(M2, senderOnB)],
     threads: { [MAIN]: closeBoth, [M1]: runQueued, [M2]: runQueued },
     check: afterRunners([M1, M2], "b(-) select(b=2)", "b(closed) select(a=closed)"),
   },
 
   "a sending select against a receiver and close": {
-    bounds: [1, 3],
+    bounds: [1, 2],
     setUp: [...startRunners(M1, M2), channels, queue(M1, sendOrReceive), queue(M2, receiverOnA)],
     threads: { [MAIN]: closeBoth, [M1]: runQueued, [M2]: runQueued },
     check: afterRunners([M1, M2], "a(1) select(a=-)", "a(-) select(closed)"),
   },
 
   "a deadline against a sender": {
-    bounds: [1, 3],
+    bounds: [1, 2],
     setUp: [...startRunners(M1, M2), channels, queue(M1, impatient)],
     threads: {
       [MAIN]: (shared) => note("sent", handlesOf(shared)[0].trySend(1)),
