@@ -48,7 +48,7 @@ export async function bundle(file, plantedEdits = []) {
   const instantiate = compileFunction(makeResumable(output[0].code), parameters, { filename: `explorer:${file}` });
   return (thread, memory) => {
     const exports = {};
-    const threadData = { goschedArena: memory.arena, thread, runtimeId: "explorer" };
+    const threadData = { goschedArena: memory.arena, thread };
     const builtIns = [];
     const require = (id) => builtIns[builtIns.push(process.getBuiltinModule(id)) - 1];
     const variables = instantiate(exports, require, "explorer", { threadData }, memory);

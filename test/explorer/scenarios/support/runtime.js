@@ -128,7 +128,7 @@ export function queue(thread, ...fns) {
  * The step that checks the notes. An outcome is like "receiver(1 2) sender(- -)": by name, what each step of each
  * goroutine gave. A dash is undefined.
  */
-export function expectOutcome(...outcomes) {
+function expectOutcome(...outcomes) {
   const step = ({ notes, outcomes: seen }) => {
     const names = [...new Set(notes.map(([name]) => name))].sort();
     const valuesOf = (name) => notes.flatMap(([noter, value]) => (noter === name ? value : []));
@@ -139,7 +139,7 @@ export function expectOutcome(...outcomes) {
   return [MAIN, step];
 }
 
-export function expectNoLeak(...machines) {
+function expectNoLeak(...machines) {
   const count = ({ permanentBlocks }) => expectEqual("Blocks that leaked", MEMORY.blocks.count - permanentBlocks, 0);
   return [...[MAIN, ...machines].map((id) => [id, collectGarbage]), [MAIN, count]];
 }
