@@ -201,7 +201,9 @@ describe('"use per-thread"', { ...limit, concurrency: 2 }, () => {
         };
         console.log((await onTwoThreads(use)).join(" "), count, seen.size);
         const entry = await go(() => new Entry(2));
-        console.log(entry instanceof Entry, await go((e: Entry) => e.double(), entry), await go(bump), await go(next));
+        next(); next();
+        // A count goes on from that of whichever thread takes the call, one of the two or a spare, and never from main's.
+        console.log(entry instanceof Entry, await go((e: Entry) => e.double(), entry), (await go(bump)) <= 2, (await go(next)) <= 2);
         console.log(await go(state.adder(10)), await go(() => state.viaChild()));
         console.log(await go(() => Object.keys(barrel)).catch((error) => /re-exports \\W(count|owner)/.test(error.message)));`,
       "barrel.ts": `export * from "./state.js"; export * as all from "./state.js"; export { count as total } from "./state.js";`,
@@ -212,7 +214,7 @@ describe('"use per-thread"', { ...limit, concurrency: 2 }, () => {
         export const seen = new Map<string, number>(), owner = threadId;
         export function bump() { return ++count; }
         export const next = ((n) => () => ++n)(0);
-        export const adder = (step: number) => () => (count += step) > 10;
+        export const adder = (step: number) => () => [-count + (count += step), owner === threadId].join();
         export const viaChild = () => go(() => owner === threadId);
         export class Entry {
           static made = 0;
@@ -222,7 +224,12 @@ describe('"use per-thread"', { ...limit, concurrency: 2 }, () => {
         export default { hits: 0 };`,
       ...OPTIONS,
     });
-    assert.deepEqual(lines, ["0,1,1,1,1,1,true,1,0 0,1,1,1,1,1,true,1,0 3 0", "true 4 2 2", "true true", "true"]);
+    assert.deepEqual(lines, [
+      "0,1,1,1,1,1,true,1,0 0,1,1,1,1,1,true,1,0 3 0",
+      "true 4 true true",
+      "10,true true",
+      "true",
+    ]);
   });
 
   test("it loads on demand, with its packages, per-thread imports and ordinary imports", async () => {
