@@ -144,6 +144,13 @@ describe("threads", () => {
     });
   });
 
+  test("it also moves while it computes a value to send", async () => {
+    assert.deepEqual(await run(2, root, "threads.migrationInsideSend"), [
+      "level 0:0.25;",
+      "level 0:0.25;level 1:1.25;",
+    ]);
+  });
+
   test("a goroutine that holds an object stays on its thread", async () => {
     assert.equal(await run(2, root, "threads.pinning"), 1);
   });

@@ -12,10 +12,12 @@ import {
   clearSlot,
   emptySlot,
   hasNoIdentity,
+  isMobileMethod,
   overwriteCheaply,
   ownsSomething,
   peekSlot,
   SLOT_SIZE,
+  writeMethod,
   writeSlot,
 } from "../values/slots.ts";
 
@@ -69,7 +71,7 @@ export function freeSlots(g: number): void {
 }
 
 export function isMobile(value: unknown): boolean {
-  return typeof value === "string" ? value.length <= MAX_MOBILE_STRING : hasNoIdentity(value);
+  return typeof value === "string" ? value.length <= MAX_MOBILE_STRING : hasNoIdentity(value) || isMobileMethod(value);
 }
 
 export function slotsOf(frame: Frame): number {
@@ -145,7 +147,8 @@ function overwrite(slot: number, value: unknown): boolean {
   if (!isMobile(value)) return false;
   // The caller holds a wrapper of any handle that this releases.
   clearSlot(slot);
-  writeSlot(slot, value, "a local");
+  if (isMobileMethod(value)) writeMethod(slot, value);
+  else writeSlot(slot, value, "a local");
   return true;
 }
 

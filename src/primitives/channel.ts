@@ -21,7 +21,7 @@ import { reserveStack } from "../stack.ts";
 import { encode } from "../values/encode.ts";
 import { defineHandleType, Handle, track } from "../values/handles.ts";
 import { SENT_VALUE } from "../values/refusal.ts";
-import { clearSlot, emptySlot, moveSlot, SLOT_SIZE, takeSlot, writeSlot } from "../values/slots.ts";
+import { clearSlot, declareMobile, emptySlot, moveSlot, SLOT_SIZE, takeSlot, writeSlot } from "../values/slots.ts";
 import { afterSending, postponeTransfers } from "../values/transfer.ts";
 import {
   BLOCKED,
@@ -257,6 +257,8 @@ giveTwin(Chan.prototype.next, (use: Use, channel: Chan, options?: WaitOptions): 
   if (use !== Use.Awaited || options !== undefined) return channel.next(options);
   return takeAtOnce(channel.address) ? asResult(takenValue()) : suspendFor(iterating, channel);
 });
+
+declareMobile(Chan.prototype.send, Chan.prototype.trySend);
 
 defineHandleType(HandleKind.Channel, {
   open: (address: number): Chan => new Chan(address),

@@ -39,6 +39,22 @@ export function hasNoIdentity(value: unknown): boolean {
   return typeof value === "function" ? isSingleton(value) : typeof value !== "symbol";
 }
 
+/** In the same order on every thread. A slot holds one as a singleton with a negative number. */
+const mobileMethods: unknown[] = [];
+
+/** For a method that a frame holds while its argument is computed, as in `results.send(work())`. */
+export function declareMobile(...methods: unknown[]): void {
+  mobileMethods.push(...methods);
+}
+
+export function isMobileMethod(value: unknown): boolean {
+  return typeof value === "function" && mobileMethods.includes(value);
+}
+
+export function writeMethod(slot: number, method: unknown): void {
+  put(slot, SlotTag.Singleton, ~mobileMethods.indexOf(method));
+}
+
 /** The slot must own nothing. It is written last, so a getter that runs meanwhile may use it too. */
 export function writeSlot(slot: number, value: unknown, subject: Subject, postponed?: Transfers): void {
   if (typeof value === "number") writeNumber(slot, value);
@@ -95,7 +111,8 @@ function peekOther(value: number, tag: SlotTag): unknown {
   if (tag === SlotTag.Null) return null;
   if (tag === SlotTag.Boolean) return value === 1;
   if (tag === SlotTag.NaN) return Number.NaN;
-  return tag === SlotTag.Singleton ? linker.codeAt(value).instantiate() : decode(value);
+  if (tag !== SlotTag.Singleton) return decode(value);
+  return value < 0 ? mobileMethods[~value] : linker.codeAt(value).instantiate();
 }
 
 /** Reads the value, after which the slot owns nothing. */

@@ -51,12 +51,16 @@ function descend(depth, home) {
   return `${below}${label}:${fraction};`;
 }
 
-export async function migration() {
-  const hogs = [1, 2].map(() =>
+function startMobileHogs() {
+  return [1, 2].map(() =>
     go(() => {
       while (raised(STOP) === 0);
     }),
   );
+}
+
+export async function migration() {
+  const hogs = startMobileHogs();
   const replies = chan(1);
   const result = await go(async () => {
     const home = threadMark();
@@ -77,6 +81,18 @@ export async function migration() {
   raise(STOP);
   await Promise.all(hogs);
   return { ...result, reply: await replies.recv(), counted: stats().migrations > 0 };
+}
+
+/** The frame holds the method `send` while the argument is computed. */
+export async function migrationInsideSend() {
+  startMobileHogs();
+  const replies = chan(2);
+  await go(async () => {
+    await replies.send(descend(0, threadMark()));
+    replies.trySend(descend(1, threadMark()));
+  });
+  raise(STOP);
+  return [await replies.recv(), await replies.recv()];
 }
 
 /** @returns The threads that it ran on, under the same pressure that moves a mobile goroutine. */
