@@ -27,6 +27,10 @@ describe("blocking calls", () => {
     assert.equal(await run(1, root, "handoff.regainsProcessor"), 0);
   });
 
+  test("loops of brief calls overlap on one P", async () => {
+    assert.equal(await run(1, root, "handoff.loopsOfBriefCalls", 10), 10);
+  });
+
   test("at maxThreads they wait their turn, and one thread stays for other work", async () => {
     assert.deepEqual(await run(1, root, "handoff.atThreadLimit"), {
       blocked: 3,

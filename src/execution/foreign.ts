@@ -4,6 +4,7 @@
  */
 import { Use } from "../abi.ts";
 import { Contact, contact, entangle, touch } from "../linker/contact.ts";
+import { doze, isKnownToBlock } from "../scheduler/dozing.ts";
 import type { AnyFunction } from "../values/code.ts";
 import { Handle } from "../values/handles.ts";
 import { applyVisibly } from "./callee.ts";
@@ -51,9 +52,13 @@ export function touchGlobal<T>(value: T): T {
   return value;
 }
 
+function applyDozing(fn: AnyFunction, self: unknown, args: unknown[]): unknown {
+  return doze(fn, () => applyVisibly(fn, self, args));
+}
+
 export function callForeign(fn: AnyFunction, use: Use, self: unknown, args: unknown[]): unknown {
-  const result = applyLending(applyVisibly, fn, self, expose(args));
-  regainProcessor();
+  const result = applyLending(isKnownToBlock(fn) ? applyDozing : applyVisibly, fn, self, expose(args));
+  regainProcessor(fn);
   // An awaited promise is judged by what it gives.
   return use === Use.Discarded || (use === Use.Awaited && result instanceof Promise) ? result : expose(result);
 }

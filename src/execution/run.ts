@@ -7,6 +7,7 @@ import { FrameField } from "../abi.ts";
 import { Contact, contact } from "../linker/contact.ts";
 import { catchUpWithMain, type Frame, type Resumer, type Unit } from "../linker/unit.ts";
 import { bytes, halves, NO_THREAD, thisThread, words } from "../memory/arena.ts";
+import { exchange } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
 import { G, GByte, GHalf, Kind, MASK_SHIFT, Outcome, Thread } from "../memory/layout.ts";
 import { now } from "../scheduler/clock.ts";
@@ -82,8 +83,7 @@ function runDetour(g: number, kind: Kind): void {
   if (kind === Kind.Blocking) forceFlag(thisThread, Flag.Lowered);
   dispatch(g, undefined);
   if (processor === 0) disown();
-  words[self + Thread.OnDetour] = 0;
-  endDetour(kind);
+  endDetour(exchange(self + Thread.OnDetour, 0));
   if (now() - start < HOG_MS) weakenHabit(code);
 }
 

@@ -5,6 +5,7 @@ import { thisThread, words } from "../memory/arena.ts";
 import { self } from "../memory/counters.ts";
 import { G, Kind, Thread } from "../memory/layout.ts";
 import { coarseNow, coarseSince } from "../scheduler/clock.ts";
+import { noteReturn } from "../scheduler/dozing.ts";
 import { Flag, forceFlag } from "../scheduler/flag.ts";
 import { ensureProcessor, yieldInPlace } from "../scheduler/hold.ts";
 import { answerFlag, hasJustAnswered, processor } from "../scheduler/processor.ts";
@@ -28,8 +29,10 @@ export function continueWithoutLeaving(): void {
 }
 
 /** For the return from a call that may have blocked. A goroutine on a detour was meant to make such calls without. */
-export function regainProcessor(): void {
-  if (words[self + Thread.Flag] === Flag.NoProcessor && words[self + Thread.OnDetour] === 0) ensureProcessor();
+export function regainProcessor(callee: unknown): void {
+  if (words[self + Thread.Flag] !== Flag.NoProcessor) return;
+  noteReturn(callee);
+  if (words[self + Thread.OnDetour] === 0) ensureProcessor();
 }
 
 function isInGrace(): boolean {

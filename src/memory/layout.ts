@@ -173,6 +173,8 @@ export const enum Thread {
   HeirLock = 27,
   /** A mobile goroutine that runs next. The thread; the monitor may empty it. */
   Heir = 28,
+  /** Non-zero in a call that is expected to block. The thread; the monitor clears it if the call computes instead. */
+  Dozing = 30,
   /** The rest, up to Residents, is written by the thread alone. Its id in the kernel, or 0. */
   KernelId = 96,
   /** Advances at each dispatch, answered flag and turn of its event loop. */

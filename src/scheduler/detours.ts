@@ -4,7 +4,7 @@
  * suspended. Those that compute are let in only one per P, so that a backlog of them needs no more threads.
  * But the next call of such a function may be brief, so as many threads again are kept for calls that come singly.
  */
-import { bytes, MONITOR_THREAD, onMain, words } from "../memory/arena.ts";
+import { bytes, MONITOR_THREAD, onMain, thisThread, words } from "../memory/arena.ts";
 import { add, exchange, load, store } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
 import { G, GByte, Kind, Root, Thread, threadRecord, UNIT_HABITS } from "../memory/layout.ts";
@@ -151,6 +151,16 @@ export function takeDetour(): number {
   endActivity();
   if (hasDetourWork()) wakeSpare();
   return g;
+}
+
+/** For a goroutine that turns out to wait rather than compute. It makes way for the next of those that do. */
+export function becomeBlocker(): void {
+  learnHabit(thisThread, Habit.Blocks);
+  const kind: Kind = words[self + Thread.OnDetour];
+  if (kind !== Kind.Slow && kind !== Kind.Express) return;
+  words[self + Thread.OnDetour] = Kind.Blocker;
+  add(Root.Detours, 1);
+  endDetour(kind);
 }
 
 export function endDetour(kind: Kind): void {

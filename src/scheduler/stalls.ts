@@ -58,6 +58,7 @@ class Stall {
   private waitingSamples = 0;
   private sampledAt = 0;
   private cpuAtFlag: number | undefined;
+  private dozeCheckedAt = 0;
 
   reset(progress: number, time: number): void {
     this.progress = progress;
@@ -73,6 +74,16 @@ class Stall {
     words[record + Thread.Stuck] = stuck;
     words[record + Thread.StuckAt] = this.progress;
     words[record + Thread.StuckSince] = this.since;
+  }
+
+  /** Takes the thread's word that its call blocks, but checks now and then. */
+  isDozing(thread: number, probe: Probe, time: number): boolean {
+    const dozing = threadRecord(thread) + Thread.Dozing;
+    if (words[dozing] !== 0 && time - this.dozeCheckedAt >= RESAMPLE_MS) {
+      this.dozeCheckedAt = time;
+      if (probe.isWaiting(thread) === false) words[dozing] = 0;
+    }
+    return words[dozing] !== 0;
   }
 
   sample(thread: number, probe: Probe, time: number): void {
@@ -126,9 +137,10 @@ export function observeMachines(probe: Probe, time: number): number {
     if (shouldMove && progress === stall.progress) stall.sample(thread, probe, time);
     else stall.reset(progress, time);
     const isLocked = words[record + Thread.Locks] !== 0;
-    if (stall.isBlocked || (isLocked && isSleeping(state))) blocked++;
+    const isDozing = stall.isDozing(thread, probe, time);
+    if (stall.isBlocked || isDozing || (isLocked && isSleeping(state))) blocked++;
     const isHeld = isLocked || (state === ThreadState.Awake && words[record + Thread.Want] !== 0);
-    const isStuckWithout = (stall.isBlocked || stall.isOpaque) && flagOf(thread) === Flag.NoProcessor;
+    const isStuckWithout = (stall.isBlocked || stall.isOpaque || isDozing) && flagOf(thread) === Flag.NoProcessor;
     if (isHeld || isStuckWithout || words[record + Thread.OnDetour] !== 0 || state === ThreadState.Retired) tiedUp++;
   }
   store(Root.MachinesBlocked, blocked);

@@ -76,6 +76,22 @@ export async function regainsProcessor() {
   return inside[1];
 }
 
+/** Ends once the pollers get through three waits for each of main's, which they cannot while each holds the P. */
+export async function loopsOfBriefCalls(count) {
+  const never = shared(Int32Array, 1);
+  const poll = () => {
+    for (; raised(STOP) === 0; raise(DONE)) Atomics.wait(never, 0, 0, 1);
+  };
+  const tasks = Array.from({ length: count }, () => go(poll));
+  await until(() => {
+    const before = raised(DONE);
+    for (let i = 0; i < 50; i++) Atomics.wait(never, 0, 0, 1);
+    return raised(DONE) - before > 3 * 50;
+  });
+  raise(STOP);
+  return (await Promise.all(tasks)).length;
+}
+
 export async function atThreadLimit() {
   configure({ maxProcs: 1, maxThreads: 4 });
   const fd = openPipe();
