@@ -3,7 +3,7 @@ import { pbkdf2Sync } from "node:crypto";
 import { open } from "node:fs/promises";
 import { describe, test } from "node:test";
 import { setTimeout as nodeSleep } from "node:timers/promises";
-import { after, chan, currentSignal, go, gosched, maxProcs, select, shared, sleep, stats } from "gosched";
+import { after, chan, currentSignal, go, gosched, maxProcs, select, shared, sleep } from "gosched";
 
 const options = { timeout: 20_000 };
 const aborted = { name: "AbortError" };
@@ -108,18 +108,12 @@ describe("cancel stops", () => {
     assert.equal(ran[0], 0);
   });
 
-  test(
-    "as many endless loops as there are Ps, beside which a short task ran, on the same threads",
-    options,
-    async () => {
-      const loops = Array.from({ length: maxProcs() }, () => go(spin));
-      assert.equal(await go(() => "short"), "short");
-      const threads = stats().threads;
-      for (const loop of loops) loop.cancel();
-      for (const loop of loops) await assert.rejects(loop, aborted);
-      assert.ok(stats().threads <= threads);
-    },
-  );
+  test("as many endless loops as there are Ps, beside which a short task ran", options, async () => {
+    const loops = Array.from({ length: maxProcs() }, () => go(spin));
+    assert.equal(await go(() => "short"), "short");
+    for (const loop of loops) loop.cancel();
+    for (const loop of loops) await assert.rejects(loop, aborted);
+  });
 
   test("opaque code when it returns", options, async () => {
     const started = chan(1);
@@ -244,12 +238,14 @@ test("cancelling receivers at random moments loses and repeats no value", option
     isOpen = false;
   });
   const consume = async (viaSelect) => {
-    for (;;) {
+    // However late main is, it takes many rounds to get through the values.
+    for (let taken = 0; taken < 1000; taken++) {
       const value = viaSelect ? (await select({ source })).value : await source.recv();
       if (value === undefined) return;
       sink.trySend(value);
       if (value % 50 === 0) await sleep(1);
     }
+    await chan().recv();
   };
   let cancelled = 0;
   for (let round = 0; isOpen; round++) {

@@ -210,12 +210,12 @@ fromEveryCaller("a select may have any number of computed keys", 3000, async () 
   return matches;
 });
 
-fromEveryCaller("a ticker is never early, holds one tick, and keeps its phase", [0, true, 1, 0, true], async () => {
+fromEveryCaller("a ticker is never early, holds one tick, and keeps its phase", [false, true, 1, 0, true], async () => {
   const start = Date.now();
   const ticks = ticker(100);
-  const early = ticks.length;
+  const wasEarly = ticks.length > 0 && Date.now() - start < 99;
   const first = await ticks.recv();
-  const wasOnTime = Date.now() - start >= 99;
+  const receivedAt = Date.now();
   await sleep(310);
   const held = ticks.length;
   const second = (await ticks.next()).value;
@@ -223,11 +223,11 @@ fromEveryCaller("a ticker is never early, holds one tick, and keeps its phase", 
   ticks.stop();
   const phase = (third - first + 50) % 100;
   return [
-    early,
-    wasOnTime,
+    wasEarly,
+    receivedAt - start >= 99,
     held,
     ticks.length,
-    second - first < 350 && third - second > 250 && Math.abs(phase - 50) < 4,
+    second - receivedAt < 150 && third - second > 250 && Math.abs(phase - 50) < 4,
   ];
 });
 

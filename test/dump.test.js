@@ -5,20 +5,25 @@ import { runProject } from "./support/process.js";
 const PRELUDE = `import { pbkdf2Sync } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { setTimeout as delay } from "node:timers/promises";
-import { after, chan, go, group, select, shared, sleep, stats } from "gosched";
+import { after, chan, configure, go, group, select, shared, sleep, stats } from "gosched";
 import { dump } from "gosched/debug";
 import { Mutex, WaitGroup } from "gosched/sync";
 const started = shared(Int32Array, 2);
 async function until(isDone) { while (!(await isDone())) await delay(5); }
 const hasStarted = (count) => until(() => Atomics.load(started, 0) >= count);
 const allParked = () => until(async () => / 0 running, 0 runnable/.test(await dump()));
-async function finish() { process.stdout.write(await dump(), () => process.exit()); }
+/* On a busy machine a state can take a while to come about. If it never does, the last dump shows what there is. */
+async function finish(...states) {
+  let text = await dump();
+  for (const end = Date.now() + 10_000; Date.now() < end && !states.every((state) => state.test(text)); await delay(20)) text = await dump();
+  process.stdout.write(text, () => process.exit());
+}
 `;
 
 /** The program is `stall.js`, whose first line is line 1 of `source`. */
 function run(source, procs = 2) {
   const files = { "stall.js": `${source}\n`.replace(/^\n/, PRELUDE.replaceAll("\n", " ")) };
-  return runProject(files, { env: { GOMAXPROCS: `${procs}` } });
+  return runProject(files, { env: { GOMAXPROCS: `${procs}` }, timeout: 80_000 });
 }
 
 async function dumpOf(source, procs) {
@@ -35,7 +40,7 @@ function entryOf(text, pattern) {
 }
 
 const idOf = (entry) => /^goroutine (\d+)/.exec(entry)[1];
-const options = { timeout: 90_000, concurrency: 2 };
+const options = { timeout: 180_000, concurrency: 2 };
 
 describe("a dump names the stall", options, () => {
   for (const procs of [2, 0]) {
@@ -90,7 +95,7 @@ describe("a dump names the stall", options, () => {
       const text = await dumpOf(`
         function block() { Atomics.add(started, 0, 1); Atomics.wait(started, 1, 0); }
         ${start}(block);
-        await hasStarted(1); await delay(100); await finish();`);
+        await hasStarted(1); await finish(/blocked in wait/);`);
       assert.match(entryOf(text, /in block \(stall.js:1\)/), /\[blocking call, .*\n.*which is blocked in wait\(\)/);
     });
   }
@@ -100,7 +105,7 @@ describe("a dump names the stall", options, () => {
       function hash() { Atomics.add(started, 0, 1); pbkdf2Sync("a", "b", 2e9, 64, "sha512"); }
       function match() { Atomics.add(started, 0, 1); return /^(a+)+$/.test("a".repeat(60) + "b"); }
       go(hash); go(match);
-      await hasStarted(2); await delay(100); await finish();`);
+      await hasStarted(2); await finish(/opaque, .*opaque, /s, /in pbkdf2Sync/);`);
     assert.match(entryOf(text, /in hash/), /\[running, opaque, .*\n.*computes with no safepoints in pbkdf2Sync\(\)/);
     assert.match(entryOf(text, /in match/), /\[running, opaque, .*\n.*computes with no safepoints\n/);
   });
@@ -113,7 +118,7 @@ describe("a dump names the stall", options, () => {
         for (;;);
       }
       for (let i = 0; i < 6; i++) go(spin);
-      await hasStarted(6); await finish();`,
+      await hasStarted(6); await finish(/1 of 1 P busy/, /^[56] goroutines .runnable.*\\n.*the only P is busy/m);`,
       1,
     );
     assert.match(text, /^6 goroutines: .* 1 of 1 P busy/);
@@ -123,19 +128,24 @@ describe("a dump names the stall", options, () => {
   test("a goroutine that is pinned to a stuck thread", async () => {
     const text = await dumpOf(
       `
-      const wake = chan(1);
+      configure({ maxThreads: 2 });
+      const [wake, calls] = [chan(1), chan()];
+      const wait = () => { Atomics.add(started, 0, 1); Atomics.wait(started, 1, 0); };
       async function victim() { const list = [1]; await wake.recv(); return list; }
-      function block() { Atomics.add(started, 0, 1); Atomics.wait(started, 1, 0); }
-      go(victim);
-      await allParked();
-      go(block);
-      await hasStarted(1); await delay(100);
+      async function block() { const call = await calls.recv(); call(); }
+      // One thread is kept out of the way, so that the other two goroutines share the second.
+      go.blocking(function spare() { wait(); });
+      await hasStarted(1);
+      go(victim); go(block);
+      await until(async () => / 2 waiting/.test(await dump()));
+      await calls.send(wait);
+      await hasStarted(2);
       wake.trySend(1);
-      await finish();`,
+      await finish(/can only run on M., which is blocked in wait/);`,
       1,
     );
-    const blocker = idOf(entryOf(text, /in block/));
-    const cause = `\\[runnable.*\\n.*can only run on M0, which is blocked in wait\\(\\), for goroutine ${blocker}\\n`;
+    const blocker = idOf(entryOf(text, /at block /));
+    const cause = `\\[runnable.*\\n.*can only run on M\\d, which is blocked in wait\\(\\), for goroutine ${blocker}\\n`;
     assert.match(entryOf(text, /in victim/), RegExp(cause));
   });
 
@@ -143,7 +153,7 @@ describe("a dump names the stall", options, () => {
     const text = await dumpOf(`
       class Slow { constructor() { Atomics.add(started, 0, 1); for (;;); } }
       go(function build() { return new Slow(); });
-      await hasStarted(1); await finish();`);
+      await hasStarted(1); await finish(/holding its thread/);`);
     assert.match(entryOf(text, /in build/), /\[running, holding its thread/);
   });
 });
@@ -234,7 +244,7 @@ describe("a dump", options, () => {
       async function pinned(c) { const state = {}; await c.recv(); return state; }
       globalThis.channels = Array.from({ length: 100_000 }, () => chan());
       for (const [i, c] of channels.entries()) go.with({ name: "job " + i })(i % 2 ? mobile : pinned, c);
-      await until(() => stats().runnable === 0 && stats().pinned === 50_000); await delay(100); await finish();`);
+      await until(() => stats().runnable === 0 && stats().pinned === 50_000); await delay(100); await finish(/ 0 running, 0 runnable/);`);
     assert.match(entryOf(text, /at mobile/), /^50000 goroutines \[chan receive.* "job \d+" and 49996 more\n/);
     assert.match(entryOf(text, /at pinned/), /^50000 goroutines.*`state` \(an object\)/s);
     assert.ok(text.split("\n").length < 30, text);
@@ -284,7 +294,7 @@ describe("a dump", options, () => {
 describe("SIGQUIT", { ...options, skip: process.platform === "win32" }, () => {
   const BLOCKED = `
     go(function block() { Atomics.add(started, 0, 1); Atomics.wait(started, 1, 0); });
-    await hasStarted(1); await delay(100);`;
+    await until(async () => /blocking call/.test(await dump()));`;
   const QUIT = 'process.kill(process.pid, "SIGQUIT");';
 
   test("prints a dump and exits, though a thread is stuck", async () => {

@@ -54,10 +54,12 @@ fromEveryCaller("an error of the body is thrown itself", [true, ["cleaned up"]],
 });
 
 fromEveryCaller("a limit bounds the children, and arguments are copied at the call", [3, [0, 1, 2]], async () => {
-  const active = shared(Int32Array, 1);
+  const active = shared(Int32Array, 2);
   async function work({ id }) {
     const together = Atomics.add(active, 0, 1) + 1;
-    await sleep(5);
+    if (together >= 3) Atomics.store(active, 1, 1);
+    do await sleep(5);
+    while (Atomics.load(active, 1) === 0);
     Atomics.sub(active, 0, 1);
     return { id, together };
   }

@@ -4,6 +4,7 @@ import { test } from "node:test";
 import { setTimeout as nodeSleep } from "node:timers/promises";
 import { after, chan, currentSignal, go, select, sleep, stats, trySelect } from "gosched";
 import { failureOf, fromEveryCaller, limit } from "./support/callers.js";
+import { allParked } from "./support/parking.js";
 import { runProject } from "./support/process.js";
 
 async function run(program) {
@@ -135,9 +136,10 @@ test("a goroutine in a select is not pinned, and can be cancelled at any moment"
   async function play(a, b) {
     for (;;) await select({ in: a, out: a.sending(1), never: b, later: after(0.05) });
   }
+  await allParked();
   const before = stats().pinned;
   const idle = go(async () => void (await select({ never, later: after(1e6) })));
-  await sleep(30);
+  await allParked();
   assert.equal(stats().pinned, before);
   idle.cancel();
   for (let round = 0; round < 100; round++) {

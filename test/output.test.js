@@ -132,10 +132,14 @@ describe("a reader that stops", posixOnly, () => {
       for (let i = 0; i < 3; i++) go(() => { begun.trySend(true); console.log("a".repeat(2e6)); });
       for (let i = 0; i < 3; i++) await begun.recv();
       await sleep(100);
-      const before = process.resourceUsage();
-      await sleep(300);
-      const after = process.resourceUsage();
-      const cpuMs = (after.userCPUTime + after.systemCPUTime - before.userCPUTime - before.systemCPUTime) / 1000;
+      // Formatting the lines and starting spare threads take CPU too, but they end.
+      let cpuMs = Infinity;
+      for (let i = 0; i < 15 && cpuMs >= 60; i++) {
+        const before = process.cpuUsage();
+        await sleep(300);
+        const { user, system } = process.cpuUsage(before);
+        cpuMs = (user + system) / 1000;
+      }
       console.error(cpuMs < 60 ? "asleep" : cpuMs);
       writeFileSync("pid", String(process.pid));
       process.exit(3);`;

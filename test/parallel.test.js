@@ -114,7 +114,7 @@ fromEveryCaller("slow items after tiny ones are spread again", true, async () =>
   async function work(n) {
     if (n < 20_000) return 0;
     const together = Atomics.add(active, 0, 1) + 1;
-    await sleep(3);
+    await sleep(25);
     Atomics.sub(active, 0, 1);
     return together;
   }

@@ -85,11 +85,18 @@ test("cancelling replaces no thread, and frees a lock", async () => {
   const program = `import { threadId } from "node:worker_threads";
     import { Mutex } from "gosched/sync";
     const [mutex, holding] = [new Mutex(), chan()];
-    const before = await go(() => threadId);
-    const task = go(() => mutex.run(async () => { await holding.send(0); for (;;); }));
-    await holding.recv();
+    const [hasEnded, survivor] = [shared(Int32Array, 1), chan(1)];
+    // Any thread may take the next goroutine, so a timer shows that this one is still there.
+    function leaveWitness() {
+      const timer = setInterval(() => Atomics.load(hasEnded, 0) && survivor.trySend(threadId) && clearInterval(timer), 1);
+      return threadId;
+    }
+    const task = go(() => mutex.run(async () => { await holding.send(leaveWitness()); for (;;); }));
+    const home = await holding.recv();
     task.cancel();
-    console.log(await task.catch((error) => error.name), mutex.tryLock(), (await go(() => threadId)) === before);`;
+    const failure = await task.catch((error) => error.name);
+    Atomics.store(hasEnded, 0, 1);
+    console.log(failure, mutex.tryLock(), (await survivor.recv()) === home);`;
   assert.equal(await outputOf(program, { env: { GOMAXPROCS: "1" } }), "AbortError true true\n");
 });
 

@@ -39,8 +39,9 @@ describe("main changes module-level data through an alias", { timeout: 30_000, c
   test("a reader that polls gets an error, rather than wait for ever", async () => {
     const lines = await run(`const state = { isDone: false };
       const finish = (target) => { target.isDone = true; };
-      const task = go(async () => { while (!state.isDone) await sleep(1); });
-      await sleep(50);
+      const polling = chan(1);
+      const task = go(async () => { while (!state.isDone) { polling.trySend(); await sleep(1); } });
+      await polling.recv();
       finish(state);
       console.log(await report(task));`);
     assert.deepEqual(lines, ["ERR_GO_CAPTURE state"]);

@@ -5,9 +5,10 @@ import { inspect } from "node:util";
 import { chan, go, gosched, shared, sleep, stats } from "gosched";
 import { Cond, lockThread, Mutex, Once, RWMutex, Semaphore, WaitGroup } from "gosched/sync";
 import { drain, failureOf, fromEveryCaller, limit } from "./support/callers.js";
+import { allParked } from "./support/parking.js";
 import { runProject } from "./support/process.js";
 
-/** Starts a goroutine, and waits until it has had time to park. The Task is boxed, or it would be awaited. */
+/** Starts a goroutine, and waits until it has been parked for over 1 ms. The Task is boxed, or it would be awaited. */
 async function parked(fn, ...args) {
   const started = chan(1);
   const task = go(async () => {
@@ -15,7 +16,8 @@ async function parked(fn, ...args) {
     return await fn(...args);
   });
   await started.recv();
-  await sleep(8);
+  await allParked();
+  await sleep(2);
   return { task };
 }
 
@@ -159,15 +161,18 @@ fromEveryCaller("a cancelled writer lets in the readers behind it", ["read"], as
   const reader = await parked(read, mutex, log);
   writer.task.cancel();
   await reader.task;
+  mutex.readUnlock();
   return drain(log);
 });
 
 fromEveryCaller("a semaphore bounds how many work at once", 3, async () => {
-  const [semaphore, active] = [new Semaphore(3), shared(Int32Array, 1)];
+  const [semaphore, active] = [new Semaphore(3), shared(Int32Array, 2)];
   async function work() {
     await semaphore.acquire();
     const together = Atomics.add(active, 0, 1) + 1;
-    await sleep(3);
+    if (together >= 3) Atomics.store(active, 1, 1);
+    do await sleep(3);
+    while (Atomics.load(active, 1) === 0);
     Atomics.sub(active, 0, 1);
     semaphore.release();
     return together;
@@ -183,6 +188,7 @@ fromEveryCaller("a small request waits behind a large one, until that is cancell
   const early = log.length;
   large.task.cancel();
   await small.task;
+  semaphore.release(3);
   return [early, log.length];
 });
 
@@ -263,6 +269,7 @@ test("a goroutine that waits on any of them is not pinned", limit, async () => {
   const cond = new Cond(other);
   await Promise.all([mutex.lock(), rw.lock(), semaphore.acquire(), group.add()]);
   const first = once.do(() => never.recv());
+  await allParked();
   const before = stats().pinned;
   const tasks = [
     go(async () => void (await mutex.lock())),
@@ -273,7 +280,7 @@ test("a goroutine that waits on any of them is not pinned", limit, async () => {
     go(async () => void (await once.do(() => {}))),
     go(awaitSignal, other, cond, never, 0),
   ];
-  await sleep(50);
+  await allParked();
   assert.equal(stats().pinned, before);
   for (const task of tasks) task.cancel();
   for (const task of tasks) await assert.rejects(task, { name: "AbortError" });

@@ -22,6 +22,8 @@ describe("trace()", limit, () => {
       function hog() { raise(1); spinUntil(0); }
       const hogs = [go(hog), go(hog), go(hog)];
       await raised(1, 3);
+      // One thread can start all three while the other still boots.
+      await until(() => stats().processors.every(({ busyMs }) => busyMs > 0));
       raise(0);
       await Promise.all(hogs);
       await go(function parent() { go(function stolen() { raise(2); }); spinUntil(2); });

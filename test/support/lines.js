@@ -13,9 +13,12 @@ export const ON_TWO_THREADS = `import { go, shared } from "gosched";
   export function onTwoThreads(fn) {
     const arrived = shared(Int32Array, 1);
     const meet = () => {
+      // The live array pins it. A preemption could otherwise bring both to one thread after they have met.
+      const results = [];
       if (Atomics.add(arrived, 0, 1) === 0) Atomics.wait(arrived, 0, 1);
       else Atomics.notify(arrived, 0);
-      return fn();
+      results.push(fn());
+      return results[0];
     };
     return Promise.all([go(meet), go(meet)]);
   }`;
