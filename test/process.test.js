@@ -185,6 +185,22 @@ test("a thread that runs out of memory ends the process with a report, and its g
   assert.deepEqual({ stdout, code }, { stdout: "began\n", code: 1 });
 });
 
+test("resourceLimits apply to the threads that run goroutines", async () => {
+  const program = `import { resourceLimits } from "node:worker_threads";
+    configure({ resourceLimits: { maxOldGenerationSizeMb: 77 } });
+    const read = () => resourceLimits.maxOldGenerationSizeMb;
+    console.log(await go(read), await go.blocking(read));`;
+  assert.equal(await outputOf(program), "77 77\n");
+});
+
+test("a goroutine that sorts its argument in place leaves the caller's array alone, on any number of Ps", async () => {
+  const program = `const sort = (numbers) => numbers.sort();
+    const tryBoth = async (numbers) => [await go(sort, numbers), numbers].join(" ");
+    console.log(await tryBoth([3, 1, 2]), await go(tryBoth, [3, 1, 2]));`;
+  for (const GOMAXPROCS of ["0", "1", "4"])
+    assert.equal(await outputOf(program, { env: { GOMAXPROCS } }), "1,2,3 3,1,2 1,2,3 3,1,2\n");
+});
+
 test("GOSCHED_SCHEDTRACE prints Go's summary at intervals", async () => {
   const program = `const stop = shared(Int32Array, 1);
     for (let i = 0; i < 5; i++) go(() => { while (Atomics.load(stop, 0) === 0); });
