@@ -7,19 +7,28 @@ import { compileFunction } from "node:vm";
 /** 48 KiB, of which V8 wants 40 to compile a function at its first call. */
 const SLOTS = 6000;
 
-/** V8 checks for room for all its variables on entry. Once optimised it still does, but no longer fills them. */
-function compileProbe(): (never?: () => void) => void {
+const ZERO = new Int32Array(1);
+
+/**
+ * V8 checks for room for all its variables on entry. Once optimised it no longer fills them, but still checks, for as
+ * long as it might have to deoptimise. Hence the test, which it cannot work out beforehand.
+ */
+function compileProbe(): (zero: Int32Array) => void {
   const names = Array.from({ length: SLOTS }, (_, index) => `v${index}`).join();
-  return compileFunction(`if (never !== undefined) never(); return; var ${names}; [${names}];`, [
-    "never",
-  ]) as () => void;
+  return compileFunction(`if (zero[0] !== 0) zero(); return; var ${names}; [${names}];`, ["zero"]) as () => void;
 }
 
-let probe: (() => void) | undefined;
-/** Compiling it would delay the first result, and a runaway recursion makes thousands of calls. */
-let callsToSpare = 100;
+let probe: ((zero: Int32Array) => void) | undefined;
+/** Compiling it would delay the first result. So the first calls push that many arguments, which takes microseconds. */
+let slowCallsLeft = 32;
+const filler = new Array<undefined>(SLOTS);
+
+function probeSlowly(): void {
+  Reflect.apply(Function.prototype, undefined, filler);
+  if (--slowCallsLeft < 0) probe = compileProbe();
+}
 
 export function reserveStack(): void {
-  if (probe !== undefined) probe();
-  else if (--callsToSpare < 0) probe = compileProbe();
+  if (probe === undefined) probeSlowly();
+  else probe(ZERO);
 }

@@ -14,6 +14,19 @@ function overflow(step) {
 }
 
 const cases = {
+  /** It comes first, so that these are among the thread's first operations. */
+  async atTheEdge() {
+    const values = chan(1e6);
+    const descend = () => { try { descend(); } catch { values.trySend(1); } };
+    descend();
+    return values.trySend(2) && values.length > 1;
+  },
+  /** By now V8 has inlined whatever it can. */
+  async optimised() {
+    const values = chan(1);
+    for (let i = 0; i < 10; i++) overflow(() => values.trySend(1));
+    return (await values.recv()) === 1;
+  },
   async trySend() {
     const values = chan(1e6);
     const sent = overflow(() => values.trySend(1));
@@ -55,7 +68,7 @@ for (const flags of ["", "--jitless"]) {
     );
     assert.equal(
       stdout,
-      "trySend true true\ntrySelect true true\ngo true true\nslowly true true\nwaitGroup true true\n",
+      "atTheEdge true true\noptimised true true\ntrySend true true\ntrySelect true true\ngo true true\nslowly true true\nwaitGroup true true\n",
       stderr,
     );
   });

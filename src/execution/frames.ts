@@ -2,6 +2,8 @@
  * Frames in shared memory. A goroutine has one block of slots: for its stack, each
  * time it is suspended and mobile. Handles stay in the block while it runs, so saving them again costs no atomic.
  */
+
+import { resourceLimits } from "node:worker_threads";
 import { FrameField } from "../abi.ts";
 import { type Frame, Unit } from "../linker/unit.ts";
 import { allocate, blockSize, free } from "../memory/allocator.ts";
@@ -86,8 +88,8 @@ function callerOf(frame: Frame): Frame | undefined {
   return frame[FrameField.Caller] as Frame | undefined;
 }
 
-/** More than a thread's own stack can hold. */
-const MAX_SYNCHRONOUS_DEPTH = 200_000;
+/** More than a thread's own stack can hold. Main, which runs goroutines under GOMAXPROCS=0, has less than 8 MB. */
+const MAX_SYNCHRONOUS_DEPTH = 25_000 * (resourceLimits.stackSizeMb ?? 8);
 
 /** A preemption empties the thread's stack, so a slow runaway recursion would otherwise use up the heap. */
 export function checkDepth(top: Frame | undefined): void {

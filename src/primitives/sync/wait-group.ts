@@ -16,26 +16,30 @@ const COUNTER = Channel.Own;
 
 const draining = new Gate("sync.WaitGroup.wait", (record) => floats[(record + COUNTER) >> 1] === 0);
 
+function adjust(address: number, change: number): void {
+  lock(address + Channel.Lock);
+  const counter = floats[(address + COUNTER) >> 1] + change;
+  if (counter >= 0) floats[(address + COUNTER) >> 1] = counter;
+  const waiters = counter === 0 ? takeAllWaiters(address + Channel.Receivers) : undefined;
+  unlock(address + Channel.Lock);
+  if (waiters !== undefined) wakeAll(waiters);
+  if (counter < 0) {
+    throw misuse("A WaitGroup's counter would go below zero. Call add() before starting the work, and done() once.");
+  }
+}
+
 export class WaitGroup extends SyncHandle {
   add(change = 1): void {
     beginMethod(this, WaitGroup, "WaitGroup");
     beforeSignal();
     if (!Number.isSafeInteger(change)) throw badArgument("A WaitGroup's add() takes a whole number", change);
-    const { address } = this;
-    lock(address + Channel.Lock);
-    const counter = floats[(address + COUNTER) >> 1] + change;
-    if (counter >= 0) floats[(address + COUNTER) >> 1] = counter;
-    const waiters = counter === 0 ? takeAllWaiters(address + Channel.Receivers) : undefined;
-    unlock(address + Channel.Lock);
-    if (waiters !== undefined) wakeAll(waiters);
-    if (counter < 0) {
-      throw misuse("A WaitGroup's counter would go below zero. Call add() before starting the work, and done() once.");
-    }
+    adjust(this.address, change);
   }
 
   done(): void {
     beginMethod(this, WaitGroup, "WaitGroup");
-    this.add(-1);
+    beforeSignal();
+    adjust(this.address, -1);
   }
 
   wait(options?: WaitOptions): Promise<void> {
