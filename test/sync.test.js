@@ -353,3 +353,29 @@ test("a goroutine that locks its thread starts away from those that are pinned",
     console.log(locked.some((id) => taken.includes(id)));`;
   assert.equal(await outputOf(program, { GOMAXPROCS: "2" }), "false\n");
 });
+
+for (const [type, held, large, small] of [
+  ["Semaphore(3)", "acquire(2)", "acquire(3)", "acquire(1)"],
+  ["RWMutex()", "readLock()", "lock()", "readLock()"],
+]) {
+  test(`waiters still let each other in after their ${type} is collected`, limit, async () => {
+    const program = `import { dump } from "gosched/debug";
+      import * as sync from "gosched/sync";
+      const parked = async (count) => { while (!(await dump()).includes("0 running, 0 runnable, " + count)) await sleep(2); };
+      async function start() {
+        const lock = new sync.${type};
+        await lock.${held};
+        const first = go(async (lock) => void (await lock.${large}), lock);
+        await parked(1);
+        const second = go(async (lock) => void (await lock.${small}), lock);
+        await parked(2);
+        return [first, second];
+      }
+      const [first, second] = await start();
+      // Each dump has every thread collect its garbage.
+      for (let i = 0; i < 4; i++) await dump(await sleep(50));
+      first.cancel();
+      console.log(await second.then(() => "admitted"));`;
+    assert.equal(await outputOf(program, { GOMAXPROCS: "1" }), "admitted\n");
+  });
+}

@@ -12,7 +12,7 @@ import { stopTimer } from "../scheduler/timers.ts";
 import { delist, freeWait, recordOf } from "../scheduler/wait-list.ts";
 import { clearSlot } from "../values/slots.ts";
 import { callOffSelection, IN_SELECT } from "./selection.ts";
-import { wakeAll } from "./waitable.ts";
+import { destroyWaitable, isClosed, wakeAll } from "./waitable.ts";
 
 /** Takes the waiters that may now go on off a record's lists, under its lock. @returns Their nodes. */
 type Admitter = (record: number) => number[];
@@ -22,6 +22,19 @@ const admitters: (Admitter | undefined)[] = [];
 /** For a kind of record on which one waiter can hold up others, who must be let in when it leaves. */
 export function admitAfterLeaving(kind: HandleKind, admitter: Admitter): void {
   admitters[kind] = admitter;
+}
+
+function hasWaiters(record: number): boolean {
+  return (words[record + Channel.Receivers] | words[record + Channel.Senders]) !== 0;
+}
+
+/** For such a record, once nothing refers to it. Its waiters can still let each other in, so the last destroys it. */
+export function destroyAfterWaiters(record: number): void {
+  lock(Root.ChannelLifeLock);
+  words[record + Channel.Closed] = 1;
+  const isEmpty = !hasWaiters(record);
+  unlock(Root.ChannelLifeLock);
+  if (isEmpty) destroyWaitable(record);
 }
 
 function isMasked(g: number): boolean {
@@ -40,8 +53,10 @@ function leaveList(g: number, node: number): boolean {
   if (hasLeft && isChannel) delist(node);
   if (hasLeft) words[node + Wait.List] = 0;
   const admitted = hasLeft && isChannel ? admitters[words[recordOf(list) + Counted.Kind]]?.(recordOf(list)) : undefined;
+  const wasLast = admitted !== undefined && isClosed(recordOf(list)) && !hasWaiters(recordOf(list));
   if (isChannel) unlock(recordOf(list) + Channel.Lock);
   unlock(Root.ChannelLifeLock);
+  if (wasLast) destroyWaitable(recordOf(list));
   if (hasLeft && list !== Root.TimerHeap) clearSlot(node + Wait.Value);
   if (hasLeft) freeWait(node);
   if (admitted !== undefined) wakeAll(admitted);

@@ -8,7 +8,7 @@ import type { Use } from "../../abi.ts";
 import type { WaitOptions } from "../../execution/promises.ts";
 import { running } from "../../execution/running.ts";
 import { giveTwin } from "../../execution/twins.ts";
-import { admitAfterLeaving } from "../../execution/unpark.ts";
+import { admitAfterLeaving, destroyAfterWaiters } from "../../execution/unpark.ts";
 import { takeAllWaiters, wakeAll } from "../../execution/waitable.ts";
 import { words } from "../../memory/arena.ts";
 import { Channel, HandleKind } from "../../memory/layout.ts";
@@ -116,4 +116,4 @@ giveTwin(RWMutex.prototype.readLock, (use: Use, mutex: RWMutex, options?: WaitOp
 });
 
 admitAfterLeaving(HandleKind.RWMutex, (record) => (isOpenToReaders(record) ? admitReaders(record) : []));
-defineSync(HandleKind.RWMutex, RWMutex);
+defineSync(HandleKind.RWMutex, RWMutex, destroyAfterWaiters);

@@ -4,7 +4,7 @@ import { Use } from "../../abi.ts";
 import { badArgument } from "../../arguments.ts";
 import type { WaitOptions } from "../../execution/promises.ts";
 import { giveTwin } from "../../execution/twins.ts";
-import { admitAfterLeaving } from "../../execution/unpark.ts";
+import { admitAfterLeaving, destroyAfterWaiters } from "../../execution/unpark.ts";
 import { wakeAll } from "../../execution/waitable.ts";
 import { beforeSignal } from "../../linker/holds.ts";
 import { words } from "../../memory/arena.ts";
@@ -88,4 +88,4 @@ giveTwin(Semaphore.prototype.acquire, (use: Use, semaphore: Semaphore, amount = 
 });
 
 admitAfterLeaving(HandleKind.Semaphore, admit);
-defineSync(HandleKind.Semaphore, Semaphore);
+defineSync(HandleKind.Semaphore, Semaphore, destroyAfterWaiters);
