@@ -76,6 +76,32 @@ const WAITS = {
   "a native async function that spins after an await": () => Promise.all([1].map(async () => spin(await sleep(1)))),
 };
 
+function nap(calls) {
+  calls[0]++;
+  Atomics.wait(calls, 1, 0, 30);
+}
+
+function napForever(calls) {
+  for (;;) nap(calls);
+}
+
+const SLOW_LOOPS = {
+  "a loop of blocking calls": (calls) => go(async () => napForever(calls, await sleep(1))),
+  "a loop under go.blocking": (calls) => go.blocking(napForever, calls),
+  "a loop of opaque calls": (calls) =>
+    go(() => {
+      for (;;) pbkdf2Sync("a", `${calls[0]++}`, 50_000, 32, "sha256");
+    }),
+  "a loop of blocking calls under a constructor": (calls) =>
+    go(() => {
+      new (class {
+        constructor() {
+          napForever(calls);
+        }
+      })();
+    }),
+};
+
 async function guarded(log, wait) {
   try {
     await log.send("began");
@@ -122,6 +148,19 @@ describe("cancel stops", () => {
     task.cancel();
     await assert.rejects(task, aborted);
   });
+
+  for (const [title, start] of Object.entries(SLOW_LOOPS)) {
+    test(`${title}, after the call that it is in`, options, async () => {
+      const calls = shared(Int32Array, 2);
+      const task = start(calls);
+      while (calls[0] < 5) await sleep(5);
+      task.cancel();
+      const before = calls[0];
+      await assert.rejects(task, aborted);
+      // One more may have got past the loop's check already.
+      assert.ok(calls[0] - before <= 1, `${calls[0] - before} more calls began`);
+    });
+  }
 
   test("a child, from a goroutine", options, async () => {
     const outcome = await go(async () => {

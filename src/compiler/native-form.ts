@@ -359,7 +359,7 @@ export class NativePrinter extends Printer {
 
   private printLoop(node: NodeOf<"WhileStatement" | "ForOfStatement">): string {
     return this.splice(node, (child) => {
-      if (child === node.body) return `{ ${AT_LOOP} && ${RT}.pause(); ${this.print(child)} }`;
+      if (child === node.body) return `{ ${AT_LOOP} && ${RT}.pauseLoop(); ${this.print(child)} }`;
       return "left" in node && child === node.left && child.type !== "VariableDeclaration"
         ? this.printTarget(child, false)
         : this.print(child);

@@ -4,6 +4,7 @@ import type { Frame } from "../linker/unit.ts";
 import { words } from "../memory/arena.ts";
 import { self } from "../memory/counters.ts";
 import { Thread } from "../memory/layout.ts";
+import { throwIfCancelled } from "./cancellation.ts";
 import { guardMutators } from "./mutators.ts";
 import { SUSPENDED, saveFrame } from "./running.ts";
 import { giveTwin, type Twin, twinOf } from "./twins.ts";
@@ -85,6 +86,7 @@ const iterationCode = {
     if (threw) throw value;
     const iteration = frame[FrameField.Locals] as Iteration;
     if (frame[FrameField.Point] === IN_CALLBACK) iteration.accept(value);
+    else throwIfCancelled();
     return iteration.run();
   },
 };

@@ -8,7 +8,7 @@ import { coarseNow, coarseSince } from "../scheduler/clock.ts";
 import { noteReturn } from "../scheduler/dozing.ts";
 import { Flag, forceFlag } from "../scheduler/flag.ts";
 import { ensureProcessor, yieldInPlace } from "../scheduler/hold.ts";
-import { answerFlag, hasJustAnswered, processor } from "../scheduler/processor.ts";
+import { answerFlag, processor } from "../scheduler/processor.ts";
 import { keepLoopsStopping, noticeCancellation, throwIfCancelled } from "./cancellation.ts";
 import { currentOwner } from "./owner.ts";
 import { running } from "./running.ts";
@@ -32,7 +32,10 @@ export function continueWithoutLeaving(): void {
 export function regainProcessor(callee: unknown): void {
   if (words[self + Thread.Flag] !== Flag.NoProcessor) return;
   noteReturn(callee);
-  if (words[self + Thread.OnDetour] === 0) ensureProcessor();
+  if (words[self + Thread.OnDetour] !== 0) return;
+  ensureProcessor();
+  // That has lowered the flag, which a canceller could not raise meanwhile.
+  if (running.g !== 0 && words[running.g + G.Cancel] !== 0) keepLoopsStopping();
 }
 
 function isInGrace(): boolean {
@@ -45,14 +48,12 @@ function isInGrace(): boolean {
   return coarseSince(gracedAt) < GRACE_MS;
 }
 
-/** Only loops see `Flag.Cancelled`. Any other flag may have been seen by a helper that was just handed a message. */
+/** A loop throws by itself afterwards. Any other safepoint may be in a helper that was just handed a message. */
 export function stopAtSafepoint(): void {
   if (running.g !== 0 && words[running.g + G.Cancel] === 0) return;
   const owner = currentOwner();
   if (owner === undefined || !noticeCancellation(owner)) return;
-  const isDue =
-    hasJustAnswered(Flag.Cancelled) || owner.cancellation?.wasThrown || ++owner.sparedEntries > SPARED_ENTRIES;
-  if (isDue) throwIfCancelled();
+  if (owner.cancellation?.wasThrown || ++owner.sparedEntries > SPARED_ENTRIES) throwIfCancelled();
   else keepLoopsStopping();
 }
 
@@ -67,4 +68,9 @@ export function pause(): void {
     if (running.g === 0) catchUpWithMain();
   }
   stopAtSafepoint();
+}
+
+export function pauseLoop(): void {
+  pause();
+  throwIfCancelled();
 }

@@ -17,7 +17,7 @@ import { blankMode, declarePrivate, privateAccess } from "../values/private-stat
 import { checkWritable, READ_ONLY } from "../values/snapshots.ts";
 import { awaitValue } from "./await.ts";
 import { maskBody } from "./body-scope.ts";
-import { enterFinally, enterTry, leaveFinally } from "./cancellation.ts";
+import { enterFinally, enterTry, leaveFinally, throwIfCancelled } from "./cancellation.ts";
 import { Disposals } from "./disposal.ts";
 import { expose, touchGlobal, twinOfImported } from "./foreign.ts";
 import { shielded, withoutHiddenKeys } from "./hidden-keys.ts";
@@ -26,7 +26,7 @@ import { lent } from "./lending.ts";
 import { guarded, markLikeSource } from "./mutators.ts";
 import { ownContinuations } from "./owner.ts";
 import { running, SUSPENDED, saveFrame } from "./running.ts";
-import { pause } from "./safepoint.ts";
+import { pause, pauseLoop } from "./safepoint.ts";
 import { noteSite } from "./sites.ts";
 import { TWIN, tag, tagClosure, twinIn } from "./twins.ts";
 
@@ -56,6 +56,7 @@ const support = {
   lent,
   markLikeSource,
   pause,
+  pauseLoop,
   privateAccess,
   requireFrom,
   saveFrame,
@@ -63,6 +64,7 @@ const support = {
   withoutHiddenKeys,
   tag,
   tagClosure,
+  throwIfCancelled,
   touchGlobal,
   twinIn,
   twinOfImported,

@@ -30,21 +30,10 @@ export function beginSlice(): void {
   words[processor + P.Tick]++;
 }
 
-/** What the flag was when it was last answered, and this thread's Progress then. */
-let answeredFlag = 0;
-let answeredAt = 0;
-
-/** False after a dispatch: the answer was then another goroutine's, or the scheduler's. */
-export function hasJustAnswered(flag: Flag): boolean {
-  return answeredFlag === flag && answeredAt === words[self + Thread.Progress];
-}
-
 /** Lowers the flag, unless the P turns out to be gone. @returns Whether the running slice is over. */
 export function answerFlag(): boolean {
   const flag = exchange(self + Thread.Flag, Flag.Lowered);
   words[self + Thread.Progress]++;
-  answeredFlag = flag;
-  answeredAt = words[self + Thread.Progress];
   if (processor === 0 || ownerOf(processor) !== thisThread) {
     disown();
     return false;

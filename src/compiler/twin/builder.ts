@@ -90,9 +90,10 @@ export class Builder {
     this.branch(test, () => this.leave(label));
   }
 
-  point(position: number, target: string | undefined, isAwait: boolean, text: Point["text"]): void {
+  point(position: number, target: string | undefined, isAwait: boolean, text: Point["text"]): Point {
     const point: Point = { kind: "point", id: this.points.length + 1, position, target, isAwait, text, live: [] };
     this.points.push(point);
     this.add(point);
+    return point;
   }
 }

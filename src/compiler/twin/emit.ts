@@ -137,7 +137,7 @@ export class Emitter {
       );
     }
     if (step.kind !== "point") return this.step(step, nested);
-    const result = step.target === undefined ? "" : `${step.target} = ${VALUE};`;
+    const result = step.target === undefined ? (step.onResume ?? "") : `${step.target} = ${VALUE};`;
     return `if (${POINT} !== 0) { ${POINT} = 0; if (${THREW}) throw ${VALUE}; ${result} } else { ${this.point(step)} }\n`;
   }
 }

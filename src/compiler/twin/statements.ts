@@ -9,7 +9,7 @@ import { at } from "../text.ts";
 import type { Builder } from "./builder.ts";
 import { Expressions } from "./expressions.ts";
 import { Jumps } from "./jumps.ts";
-import { NoTwin } from "./steps.ts";
+import { NoTwin, type Point } from "./steps.ts";
 import type { TwinPrinter } from "./twin-printer.ts";
 
 /** A loop that only computes runs this many iterations between safepoints. */
@@ -37,8 +37,8 @@ export class Statements {
     this.jumps = new Jumps(out);
   }
 
-  safepoint(test: string, { start }: Node): void {
-    this.out.point(start, undefined, false, (suspend) => `if (${test}) ${suspend}`);
+  safepoint(test: string, { start }: Node): Point {
+    return this.out.point(start, undefined, false, (suspend) => `if (${test}) ${suspend}`);
   }
 
   /** Makes the boxes and the function declarations of the scope that `node` opens. */
@@ -241,7 +241,7 @@ export class Statements {
     const present = parts.filter((part) => part !== null);
     out.block((exit) =>
       out.loop(() => {
-        this.safepoint(AT_LOOP, loop);
+        this.safepoint(AT_LOOP, loop).onResume = `${RT}.throwIfCancelled();`;
         if (!present.every((part) => this.isInnermost(part))) {
           if (test) out.leaveIf(this.fails(test), exit);
           iteration(exit);

@@ -15,6 +15,8 @@ export interface Point {
   target: string | undefined;
   /** An `await` suspends all the time. Other points do so only when the goroutine is preempted. */
   isAwait: boolean;
+  /** A statement to run when it is resumed. */
+  onResume?: string;
   /** What must be saved. Set by `findLiveLocals`. */
   live: string[];
 }
