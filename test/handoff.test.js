@@ -66,6 +66,10 @@ describe("fairness", () => {
     assert.deepEqual(await run(1, root, "handoff.pinnedHogs"), [0, 1, 2, 3, 4, 5]);
   });
 
+  test("a signal's listener runs beside a hog", async () => {
+    assert.equal(await run(1, root, "handoff.listenerBesideHog"), "stopped");
+  });
+
   test("fork-join to depth 12 ends on one P", async () => {
     assert.equal(await run(1, root, "handoff.forkJoin", 12), 4096);
   });

@@ -1,12 +1,9 @@
 /** What `await` does in a twin. */
 import { Contact, contact } from "../linker/contact.ts";
-import { words } from "../memory/arena.ts";
-import { self } from "../memory/counters.ts";
-import { Thread } from "../memory/layout.ts";
 import { readyPinned } from "../scheduler/ready.ts";
 import { isData } from "./foreign.ts";
 import { type Pinned, runningPinned } from "./pinned.ts";
-import { defineOperation, type Operation, running, suspendFor } from "./running.ts";
+import { askForLoopTurn, defineOperation, type Operation, suspendFor } from "./running.ts";
 import { joining, Task } from "./task.ts";
 
 interface NativeWait {
@@ -41,8 +38,7 @@ const awaitNatively = defineOperation<NativeWait>(
       (value) => settle(wait, value, false),
       (error) => settle(wait, error, true),
     );
-    words[self + Thread.LoopBusy] = 1;
-    running.loopMustTurn = true;
+    askForLoopTurn();
     return true;
   },
   (_g, wait) => {

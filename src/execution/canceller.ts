@@ -2,7 +2,6 @@
 
 import { FIRST_MACHINE, NO_THREAD, onMain, words } from "../memory/arena.ts";
 import { compareAndSet, load } from "../memory/atomics.ts";
-import { self } from "../memory/counters.ts";
 import { DEFAULT_REASON, G, Kind, Thread, threadRecord } from "../memory/layout.ts";
 import { noteCancelled } from "../scheduler/detours.ts";
 import { Flag, raiseFlag } from "../scheduler/flag.ts";
@@ -15,7 +14,7 @@ import { encode } from "../values/encode.ts";
 import { freePayload } from "../values/wire.ts";
 import { markInterrupted } from "./cancellation.ts";
 import { abortError, newRecord } from "./records.ts";
-import { running } from "./running.ts";
+import { askForLoopTurn } from "./running.ts";
 import { unpark } from "./unpark.ts";
 
 const LONGEST_PAUSE_MS = 100;
@@ -84,8 +83,7 @@ export class Canceller {
   private insist(g: number, pause: number): void {
     if (this.hasEnded() || (!reach(g) && pause > 1)) return;
     this.timer = setTimeout(() => this.insist(g, Math.min(2 * pause, LONGEST_PAUSE_MS)), pause);
-    words[self + Thread.LoopBusy] = 1;
-    running.loopMustTurn = true;
+    askForLoopTurn();
   }
 
   /** For when the goroutine has ended. */

@@ -7,7 +7,7 @@ import { G, Thread } from "../memory/layout.ts";
 import { addListener, type Listener, removeListener } from "../scheduler/listeners.ts";
 import { readyPinned } from "../scheduler/ready.ts";
 import { currentContext } from "./context.ts";
-import { running } from "./running.ts";
+import { askForLoopTurn, running } from "./running.ts";
 
 /** The part of a goroutine that lives in this thread's heap. */
 export class Pinned implements Listener {
@@ -57,7 +57,7 @@ export class Pinned implements Listener {
     if (this.whenParked === undefined) return;
     for (const check of this.whenParked) setImmediate(check);
     this.whenParked = undefined;
-    running.loopMustTurn = true;
+    askForLoopTurn();
   }
 
   leave(): void {
@@ -83,6 +83,5 @@ export function noteContact(): void {
   pinned.isBound = true;
   pinned.context = currentContext();
   pinned.isEntangled = contact.level === Contact.Entangled;
-  words[self + Thread.LoopBusy] = 1;
-  running.loopMustTurn = true;
+  askForLoopTurn();
 }

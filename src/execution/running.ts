@@ -2,7 +2,8 @@
 import { FrameField } from "../abi.ts";
 import type { Frame } from "../linker/unit.ts";
 import { words } from "../memory/arena.ts";
-import { G, MASK_SHIFT } from "../memory/layout.ts";
+import { self } from "../memory/counters.ts";
+import { G, MASK_SHIFT, Thread } from "../memory/layout.ts";
 import type { Pinned } from "./pinned.ts";
 
 /** Something that a goroutine, or a promise, can wait for. */
@@ -106,4 +107,10 @@ export function takeFrames(rest: Frame | undefined): Frame | undefined {
   }
   unwound.frame = undefined;
   return top;
+}
+
+/** For work that was left to the event loop. The monitor is told too, since the next goroutine may never stop by itself. */
+export function askForLoopTurn(): void {
+  words[self + Thread.LoopBusy] = 1;
+  running.loopMustTurn = true;
 }

@@ -14,7 +14,7 @@ import { defineHandleType, release, retain, track } from "../values/handles.ts";
 import { onAbort } from "./abort.ts";
 import { Background, ownSignals } from "./cancellation.ts";
 import { abortError, freeRecord, newRecord } from "./records.ts";
-import { running } from "./running.ts";
+import { askForLoopTurn } from "./running.ts";
 import { unpark } from "./unpark.ts";
 import { closeLatch, destroyWaitable, isClosed, newWaitable, parkOnLatch } from "./waitable.ts";
 
@@ -145,7 +145,7 @@ class Follower extends Background {
     this.close();
     if (!hasAborted(this.record)) return;
     queueMicrotask(() => this.controller.abort(this.reason()));
-    running.loopMustTurn = true;
+    askForLoopTurn();
   }
 
   giveUp(): void {

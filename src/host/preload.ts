@@ -4,13 +4,10 @@ import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { badArgument } from "../arguments.ts";
 import { GoError } from "../errors.ts";
-import { running } from "../execution/running.ts";
+import { askForLoopTurn } from "../execution/running.ts";
 import { modulesLoading } from "../linker/loaded-ahead.ts";
 import { PerThreadSource } from "../linker/per-thread-source.ts";
 import { notePreload } from "../linker/setups.ts";
-import { words } from "../memory/arena.ts";
-import { self } from "../memory/counters.ts";
-import { Thread } from "../memory/layout.ts";
 import { putOff } from "../scheduler/detours.ts";
 
 const NEEDS_COMPILER = /\.([cm]?ts|[jt]sx)$/;
@@ -55,8 +52,7 @@ export function preload(modules: unknown): void {
 export function waitsForModules(g: number): boolean {
   const loading = modulesLoading();
   if (loading === undefined) return false;
-  words[self + Thread.LoopBusy] = 1;
-  running.loopMustTurn = true;
+  askForLoopTurn();
   loading.then(putOff(g));
   return true;
 }

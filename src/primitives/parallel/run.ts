@@ -6,7 +6,7 @@ import { AsyncResource } from "node:async_hooks";
 import { enterTry, leaveTry } from "../../execution/cancellation.ts";
 import { ownContinuations } from "../../execution/owner.ts";
 import { type Awaited, unsettled } from "../../execution/promises.ts";
-import { running } from "../../execution/running.ts";
+import { askForLoopTurn } from "../../execution/running.ts";
 import { TaskPromise } from "../../execution/task-promise.ts";
 import { procsSetting } from "../../host/procs.ts";
 import { holdLinks, noteLinks, releaseLinks } from "../../linker/holds.ts";
@@ -143,7 +143,7 @@ export class Run implements Sink, Awaited {
   private pumpSoon(): void {
     if (!this.isPumpDue) queueMicrotask(this.pump);
     this.isPumpDue = true;
-    running.loopMustTurn = true;
+    askForLoopTurn();
   }
 
   private collect(batch: Batch, failure: Results["failure"]): void {

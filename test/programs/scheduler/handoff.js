@@ -92,6 +92,23 @@ export async function loopsOfBriefCalls(count) {
   return (await Promise.all(tasks)).length;
 }
 
+/** The goroutine has ended, and its thread's event loop is empty, when the signal aborts. */
+export async function listenerBesideHog() {
+  const controller = new AbortController();
+  await go((signal) => {
+    globalThis.keptSignal = signal;
+    signal.addEventListener("abort", () => raise(STOP));
+  }, controller.signal);
+  await sleep(50);
+  const hog = go(() => {
+    for (raise(BLOCKED); raised(STOP) === 0; );
+    return "stopped";
+  });
+  await until(() => raised(BLOCKED) === 1);
+  controller.abort();
+  return hog;
+}
+
 export async function atThreadLimit() {
   configure({ maxProcs: 1, maxThreads: 4 });
   const fd = openPipe();
@@ -165,8 +182,8 @@ export async function pinnedHogs() {
 /** A callback of an idle M blocks it. Work must go to another. */
 export async function stuckInCallback() {
   const fd = openPipe();
-  await go(() => void setTimeout(readSync, 20, fd, Buffer.alloc(1), 0, 1, null));
-  await sleep(200);
+  await go(() => void setTimeout(() => readSync(fd, Buffer.alloc(1), 0, 1, raise(BLOCKED)), 20));
+  await until(() => raised(BLOCKED) === 1);
   return go(() => writeSync(fd, "x"));
 }
 
@@ -218,6 +235,7 @@ export async function growing() {
     return spinUntil(() => raised(DONE) === 3);
   };
   const tasks = [go(meet), go(meet), go(meet)];
+  await until(() => raised(DONE) > 0);
   await sleep(200);
   const before = raised(DONE);
   maxProcs(3);
