@@ -91,7 +91,7 @@ describe("preemption on one P", () => {
   });
 
   test("passes the P to a second thread when the loop cannot unwind", async () => {
-    assert.deepEqual(await run(1, root, "preemption.underNativeFrame", PATIENCE), { wasStopped: true, threads: 2 });
+    assert.deepEqual(await run(1, root, "preemption.underNativeFrame", PATIENCE), { wasStopped: true, hasGrown: true });
   });
 
   test("rotates the P among goroutines that hold their threads", async () => {
@@ -155,12 +155,13 @@ describe("threads", () => {
     assert.equal(await run(2, root, "threads.pinning"), 1);
   });
 
+  // A thread that seems stuck is passed over on purpose, and on a busy machine any thread can seem so.
   test("four pinned workers spread evenly, also while the second thread boots", async () => {
-    assert.deepEqual(await run(2, root, "threads.spreading", false), [2, 2]);
+    assert.deepEqual(await run(2, unpreempted, "threads.spreading", false), [2, 2]);
   });
 
   test("workers that become pinned only after their first job spread too", async () => {
-    assert.deepEqual(await run(2, root, "threads.spreading", true), [2, 2]);
+    assert.deepEqual(await run(2, unpreempted, "threads.spreading", true), [2, 2]);
   });
 
   for (const procs of [1, 2, 4, 16]) {

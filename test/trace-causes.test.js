@@ -75,7 +75,7 @@ describe("the report names", { timeout: 120_000 }, () => {
       /victim: An opaque hog\. hog computed on M\d in pbkdf2Sync\(\)/,
       /listener: An opaque hog\. hog computed .* pinned/,
     );
-    assert.doesNotMatch(waits, /^hog: A thread stuck/m);
+    assert.doesNotMatch(waits, /hog blocked M|blocking call\. It was in pbkdf2/);
   });
 
   test("too few Ps", async () => {

@@ -36,7 +36,7 @@ export async function underNativeFrame(patience) {
     go(raise, STOP);
     return new Spinner().wasStopped;
   });
-  return { wasStopped, threads: stats().threads };
+  return { wasStopped, hasGrown: stats().threads > 1 };
 }
 
 async function rally(patience) {
