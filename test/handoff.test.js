@@ -31,6 +31,11 @@ describe("blocking calls", () => {
     assert.equal(await run(1, root, "handoff.loopsOfBriefCalls", 10), 10);
   });
 
+  test("a few slow calls do not send a whole backlog of quick ones to spare threads", async () => {
+    const handoffs = await run(2, root, "handoff.quickCallsAfterBlocked", 100_000);
+    assert.ok(handoffs < 2000, `${handoffs} handoffs`);
+  });
+
   test("at maxThreads they wait their turn, and one thread stays for other work", async () => {
     assert.deepEqual(await run(1, root, "handoff.atThreadLimit"), {
       blocked: 3,

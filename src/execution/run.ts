@@ -14,7 +14,7 @@ import { now } from "../scheduler/clock.ts";
 import { endDetour, followHabit, hasHabit, weakenHabit } from "../scheduler/detours.ts";
 import { isTracing } from "../scheduler/events.ts";
 import { Flag, forceFlag } from "../scheduler/flag.ts";
-import { ensureProcessor, yieldInPlace } from "../scheduler/hold.ts";
+import { ensureProcessor, timeHeld, yieldInPlace } from "../scheduler/hold.ts";
 import { listenerAt } from "../scheduler/listeners.ts";
 import { answerFlag, disown, processor } from "../scheduler/processor.ts";
 import { publishHeir, ready, readyPinned, requeue } from "../scheduler/ready.ts";
@@ -78,13 +78,13 @@ export function run(g: number): void {
 
 function runDetour(g: number, kind: Kind): void {
   const code = words[g + G.Code];
-  const start = now();
+  const start = now() - timeHeld;
   words[self + Thread.OnDetour] = kind;
   if (kind === Kind.Blocking) forceFlag(thisThread, Flag.Lowered);
   dispatch(g, undefined);
   if (processor === 0) disown();
   endDetour(exchange(self + Thread.OnDetour, 0));
-  if (now() - start < HOG_MS) weakenHabit(code);
+  if (now() - timeHeld - start < HOG_MS) weakenHabit(code);
 }
 
 function dispatch(g: number, pinned: Pinned | undefined): void {

@@ -36,6 +36,8 @@ export const enum Root {
   /** Goroutines on a detour: all of them, and those that compute. Their Ms, atomically. */
   Detours = 120,
   SlowDetours = 121,
+  /** Advances as each detour begins. Their Ms. */
+  DetoursBegun = 117,
   /** How many may compute beyond Procs, and whether Ms with pinned goroutines must take detours too. The monitor. */
   ExtraSlowDetours = 122,
   DetoursAnywhere = 123,

@@ -11,7 +11,7 @@ import { G, GByte, Kind, Root, Thread, threadRecord, UNIT_HABITS } from "../memo
 import { coarseNow, coarseSince } from "./clock.ts";
 import { findSleepingMachine, isSingleThreaded } from "./machines.ts";
 import { ready } from "./ready.ts";
-import { append, lengthOf, takeOne, takeWhere } from "./shared-queues.ts";
+import { append, lengthOf, type SharedQueue, takeOne, takeWhere, takeWhile } from "./shared-queues.ts";
 import { noteReady } from "./states.ts";
 import { beginActivity, endActivity, hooks, wakeThread } from "./threads.ts";
 import { wakeIdleProcessor } from "./wakeup.ts";
@@ -24,6 +24,10 @@ export const enum Habit {
 
 /** Calls that come closer together than this are a backlog. */
 const BURST_GAP_MS = 3;
+
+/** At each pass of the monitor. The habit may come back, and a long backlog must not go to and fro whole. */
+const MAX_RELEASED = 1024;
+const DETOUR_QUEUES: SharedQueue[] = [Root.BlockingQueue, Root.SlowQueue];
 
 function habitOf(g: number): number {
   return words[UNIT_HABITS + words[g + G.Code]];
@@ -96,15 +100,25 @@ export function noteCancelled(g: number): void {
   wakeThread(MONITOR_THREAD);
 }
 
-export function releaseCancelledDetours(): void {
-  if (words[Root.DetourCancelled] === 0 || exchange(Root.DetourCancelled, 0) === 0) return;
-  const isCancelled = (g: number): boolean => words[g + G.Cancel] !== 0;
-  for (const g of [...takeWhere(Root.BlockingQueue, isCancelled), ...takeWhere(Root.SlowQueue, isCancelled)]) {
-    if (bytes[4 * g + GByte.Kind] === Kind.Express) add(Root.ExpressDetours, -1);
-    bytes[4 * g + GByte.Kind] = Kind.Fresh;
-    append(Root.GlobalQueue, g);
-    wakeIdleProcessor();
-    endActivity();
+function callOffDetour(g: number): void {
+  if (bytes[4 * g + GByte.Kind] === Kind.Express) add(Root.ExpressDetours, -1);
+  bytes[4 * g + GByte.Kind] = Kind.Fresh;
+  append(Root.GlobalQueue, g);
+  wakeIdleProcessor();
+  endActivity();
+}
+
+function hasLostHabit(g: number): boolean {
+  return bytes[4 * g + GByte.Kind] !== Kind.Blocking && habitOf(g) === 0;
+}
+
+/** For the monitor. One slow call can send a whole backlog of quick ones here, which must not all take detours. */
+export function releaseNeedlessDetours(): void {
+  const hasCancelled = words[Root.DetourCancelled] !== 0 && exchange(Root.DetourCancelled, 0) !== 0;
+  for (const queue of DETOUR_QUEUES) {
+    if (lengthOf(queue) === 0) continue;
+    if (hasCancelled) takeWhere(queue, (g) => words[g + G.Cancel] !== 0).forEach(callOffDetour);
+    takeWhile(queue, hasLostHabit, MAX_RELEASED).forEach(callOffDetour);
   }
 }
 
@@ -149,6 +163,7 @@ export function takeDetour(): number {
     return 0;
   }
   endActivity();
+  words[Root.DetoursBegun]++;
   if (hasDetourWork()) wakeSpare();
   return g;
 }

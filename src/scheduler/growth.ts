@@ -34,16 +34,15 @@ const sharedStandstill = new Spell();
 const detourStandstill = new Spell();
 let slowQueueLength = 0;
 let dispatches = 0;
+let detoursBegun = 0;
 
-/** @returns Whether the slow queue has moved. */
-function admitSlowDetours(time: number): boolean {
+function admitSlowDetours(time: number): void {
   const length = lengthOf(Root.SlowQueue);
   const hasMoved = length < slowQueueLength;
   slowQueueLength = length;
   if (length === 0) words[Root.ExtraSlowDetours] = 0;
   if (slowStandstill.lengthAt(time, length > 0 && !hasMoved && !hasDetourWork()) >= STANDSTILL_MS)
     words[Root.ExtraSlowDetours]++;
-  return hasMoved;
 }
 
 /** Whether enough threads have only just blocked that some will be free sooner than new ones could start. */
@@ -75,7 +74,9 @@ function breakStandstill(lacksSpare: boolean, time: number): void {
 
 /** `lacksThread`: a P has work, and no M to run it. */
 export function growIfNeeded(lacksThread: boolean, cores: number, time: number): void {
-  const hasMoved = admitSlowDetours(time);
+  admitSlowDetours(time);
+  const hasMoved = detoursBegun !== words[Root.DetoursBegun];
+  detoursBegun = words[Root.DetoursBegun];
   const lacksSpare = hasDetourWork() && !wakeSpare();
   if (mayGrow() || !hasDetourWork()) words[Root.DetoursAnywhere] = 0;
   else if (lacksSpare && load(Root.MachinesBooting) === 0) words[Root.DetoursAnywhere] = 1;

@@ -3,7 +3,7 @@ import { FIRST_MACHINE, floats, thisThread, words } from "../memory/arena.ts";
 import { load, wait } from "../memory/atomics.ts";
 import { count, self } from "../memory/counters.ts";
 import { Root, Thread } from "../memory/layout.ts";
-import { SLICE_MS } from "./clock.ts";
+import { now, SLICE_MS } from "./clock.ts";
 import { Habit, learnHabit } from "./detours.ts";
 import { Event, isTracing, record } from "./events.ts";
 import { beginExpiredSlice } from "./expiry.ts";
@@ -23,7 +23,11 @@ import { endSlice } from "./search.ts";
 import type { SharedQueue } from "./shared-queues.ts";
 import { hasSharedWork, SPINNER } from "./wakeup.ts";
 
+/** Milliseconds that this thread has waited in place for a P, in all. */
+export let timeHeld = 0;
+
 function blockForProcessor(queue: SharedQueue): void {
+  const start = now();
   if (isTracing()) record(Event.Hold);
   do {
     evictArrivals(thisThread);
@@ -31,6 +35,7 @@ function blockForProcessor(queue: SharedQueue): void {
     // The timeout covers a P that went idle while every other M was busy or held.
     wait(self + Thread.Want, WANTED, SLICE_MS);
   } while (!acquireProcessor());
+  timeHeld += now() - start;
 }
 
 /** For code that has lost its P, or that the event loop started, perhaps while this M slept. */

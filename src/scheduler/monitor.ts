@@ -4,7 +4,7 @@ import { add, compareAndSet, load, store } from "../memory/atomics.ts";
 import { count } from "../memory/counters.ts";
 import { MAX_PROCS, P, processorAt, Root, Thread, threadRecord } from "../memory/layout.ts";
 import { coarseSince, refreshClock, SLICE_MS } from "./clock.ts";
-import { releaseCancelledDetours } from "./detours.ts";
+import { releaseNeedlessDetours } from "./detours.ts";
 import { Event, isTracing, record } from "./events.ts";
 import { yieldsToFreshWork } from "./expiry.ts";
 import { expiryFlag, Flag, forceFlag, raiseFlag } from "./flag.ts";
@@ -109,7 +109,7 @@ export function watch(probe: Probe, cores: number, time: number): boolean {
   const tiedUp = observeMachines(probe, time);
   if (isTracing()) sampleForTrace(time);
   revokeIgnoredSummonses(time);
-  releaseCancelledDetours();
+  releaseNeedlessDetours();
   nudgeMain();
   let lacksThread = false;
   for (let index = 0; index < words[Root.Procs]; index++) lacksThread = watchProcessor(index, time) || lacksThread;

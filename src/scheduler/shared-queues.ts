@@ -81,6 +81,16 @@ export function takeWhere(queue: SharedQueue, matches: (g: number) => boolean): 
   return taken;
 }
 
+/** Takes the oldest records for as long as they match, up to `limit`. */
+export function takeWhile(queue: SharedQueue, matches: (g: number) => boolean, limit: number): number[] {
+  const taken: number[] = [];
+  lock(queue + Queue.Lock);
+  while (taken.length < limit && lengthOf(queue) !== 0 && matches(words[words[queue + Queue.Head]]))
+    taken.push(shift(queue));
+  unlock(queue + Queue.Lock);
+  return taken;
+}
+
 const single = new Int32Array(1);
 
 /** @returns The oldest record, or 0. */

@@ -111,7 +111,8 @@ class Stall {
     this.isOpaque = opaqueMs >= OPAQUE_CPU_MS;
     this.isSevere = this.waitingSamples >= SEVERE_WAITING_SAMPLES || opaqueMs >= SLICE_MS;
     if (this.isBlocked || this.isOpaque) this.publish(thread);
-    if (this.waitingSamples >= SLICE_MS) learnHabit(thread, Habit.Blocks);
+    // Code that uses no package can only be waiting for the collector, or for a lock of the runtime's.
+    if (this.waitingSamples >= SLICE_MS && mayBeInPackage(record)) learnHabit(thread, Habit.Blocks);
     else if (opaqueMs >= SLICE_MS) learnHabit(thread, Habit.Computes);
   }
 }

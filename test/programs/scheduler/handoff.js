@@ -109,6 +109,21 @@ export async function listenerBesideHog() {
   return hog;
 }
 
+/** @returns How often a P changed hands, as it does for each goroutine on a detour while another waits. */
+export async function quickCallsAfterBlocked(count) {
+  const never = shared(Int32Array, 1);
+  const job = (ms) => {
+    if (ms > 0) Atomics.wait(never, 0, 0, ms);
+    for (let i = 0; i < 2; i++) raise(DONE);
+  };
+  await go(job, 100);
+  await go(() => {
+    for (let i = 0; i < count; i++) go(job, i % (count / 5) === 0 ? 30 : 0);
+  });
+  await until(() => stats().goroutines === 0);
+  return stats().handoffs;
+}
+
 export async function atThreadLimit() {
   configure({ maxProcs: 1, maxThreads: 4 });
   const fd = openPipe();
