@@ -30,5 +30,6 @@ function probeSlowly(): void {
 
 export function reserveStack(): void {
   if (probe === undefined) probeSlowly();
-  else probe(ZERO);
+  // Through `call`, V8 does not inline it, which would add tens of milliseconds to each compilation.
+  else probe.call(undefined, ZERO);
 }
