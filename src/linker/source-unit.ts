@@ -183,10 +183,16 @@ export class SourceUnit extends Unit {
     return this.linkCall();
   }
 
+  /** Until it is exposed, its list of members is empty, and needs publishing only once. */
+  private readsNothing(): boolean {
+    const readsData = this.isExposed || this.bindings.length + this.loadedBindings.length > 0;
+    return !readsData && this.memberBindings[0]?.isReadable === true;
+  }
+
   override linkCall(): number {
     this.register();
     if (!isLinking) return this.id;
-    this.walk(refresh);
+    if (!this.readsNothing()) this.walk(refresh);
     announceModules();
     noteLink(this.alone);
     return this.id;
