@@ -24,6 +24,11 @@ const REST_MS = 1000;
 /** That loop turns no more often than this, since a turn takes a core from the Ms. */
 const TURN_MS = 20;
 
+/** The first rests are shorter, so that its loop soon deals with whatever the last burst of work left there. */
+function pauseAfter(idleMs: number): number {
+  return idleMs > LINGER_MS ? Math.min(8 * idleMs, REST_MS) : TICK_MS;
+}
+
 function spreadCollection(): void {
   if (words[Root.CollectionEpoch] === words[self + Thread.CollectedEpoch]) return;
   for (let thread = MAIN_THREAD; thread < machinesEnd(); thread++) wakeThread(thread);
@@ -46,7 +51,7 @@ export function runMonitor(): void {
     const untilDue = Math.min(announceTimers(time), printSchedtrace(time));
     if (watch(kernelProbe, cores(), time)) busyAt = time;
     if (!isSingleThreaded()) startRequestedMachines();
-    wait(self + Thread.State, ThreadState.Asleep, Math.min(untilDue, time - busyAt > LINGER_MS ? REST_MS : TICK_MS));
+    wait(self + Thread.State, ThreadState.Asleep, Math.min(untilDue, pauseAfter(time - busyAt)));
   }
 
   function passes(): void {
