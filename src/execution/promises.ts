@@ -29,9 +29,9 @@ export interface Awaited extends Listener {
 
 /** For a deadlock. Operations are called off, and the later result of a task is dropped. */
 export function rejectAwaited(error: unknown): void {
-  const listeners = allListeners() as readonly (Partial<Awaited> | undefined)[];
+  const listeners = allListeners() as readonly Partial<Awaited>[];
   for (const [index, listener] of listeners.slice().entries()) {
-    if (listeners[index] === listener) listener?.rejectIfAwaited?.(error);
+    if (listeners[index] === listener) listener.rejectIfAwaited?.(error);
   }
 }
 

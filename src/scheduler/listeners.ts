@@ -8,14 +8,17 @@ export interface Listener {
 export const NOTICE_LISTENER = 0;
 /** Reserved on every thread, for the questions of a dump. */
 export const DUMP_LISTENER = 1;
-const RESERVED = 2;
 
-const listeners: (Listener | undefined)[] = [undefined, undefined];
-const vacant: number[] = [];
+/** A vacant place holds the index of the next vacant one, or 0. A list of those would bring on more collections. */
+const listeners: (Listener | number)[] = [0, 0];
+let firstVacant = 0;
+let inUse = 0;
 
 export function addListener(listener: Listener): number {
-  const index = vacant.length > 0 ? (vacant.pop() as number) : listeners.length;
+  const index = firstVacant === 0 ? listeners.length : firstVacant;
+  if (firstVacant !== 0) firstVacant = listeners[index] as number;
   listeners[index] = listener;
+  inUse++;
   return index;
 }
 
@@ -24,15 +27,16 @@ export function setListener(index: number, listener: Listener): void {
 }
 
 export function removeListener(index: number): void {
-  listeners[index] = undefined;
-  vacant.push(index);
+  listeners[index] = firstVacant;
+  firstVacant = index;
+  inUse--;
 }
 
 export function hasListeners(): boolean {
-  return listeners.length - RESERVED > vacant.length;
+  return inUse > 0;
 }
 
-export function allListeners(): readonly (Listener | undefined)[] {
+export function allListeners(): readonly (Listener | number)[] {
   return listeners;
 }
 
