@@ -13,6 +13,9 @@ import { at, type Positions } from "./text.ts";
 /** A hoisted function, because a circular import can call into this module before its first line has run. */
 const SELF = `${PREFIX}self`;
 
+/** Keeps the code at each closure short: V8 inlines only small functions, and counts the branches that never run. */
+const TAG = `${PREFIX}tagHere`;
+
 /** Below this, loading zlib would cost more than it saves. */
 const PACK_FROM = 1 << 16;
 
@@ -41,7 +44,7 @@ export class MainPrinter extends Printer {
   protected tagged(callable: Callable, expression: string): string {
     const value = expression === DEFAULT_EXPORT ? `${SELF}().nameDefault(${expression})` : expression;
     if (callable.isPlain && !callable.isSingleton)
-      return `${Global.runtime}.tagOnMain(${value}, ${SELF}(), ${callable.index}, ${this.captureReader(callable)})`;
+      return `${TAG}(${value}, ${callable.index}, ${this.captureReader(callable)})`;
     return `${SELF}().tag(${value}, ${callable.index}${callable.isSingleton ? "" : `, ${this.captureReader(callable)}`})`;
   }
 
@@ -109,6 +112,7 @@ export class MainPrinter extends Printer {
 ${this.guards.print(`${SELF}()`)}
 ${imports}var ${PREFIX}record;
 function ${SELF}() { return ${PREFIX}record ??= ${PREFIX}register(); }
+function ${TAG}(fn, index, captures) { return ${Global.runtime}.tagOnMain(fn, ${SELF}(), index, captures); }
 function ${PREFIX}register() {
   return ${Global.module}({
     ${origin === undefined ? fromNode : `...${origin}`},
