@@ -65,6 +65,14 @@ describe("stack traces", { timeout: 30_000 }, () => {
     );
   });
 
+  test("on main, show none of the compiler's names", async () => {
+    const app = `function Parser() {}
+      const methods = Parser.prototype;
+      methods.next = function () { return new Error().stack.split("\\n")[1]; };
+      console.log(new Parser().next());`;
+    assert.match((await runProject({ "app.js": app })).stdout, /^ +at (Parser\.)?(methods\.)?next \(/);
+  });
+
   test("leave alone a message that looks like a stack", async () => {
     const stack = await stackOf(
       'await go(outer, "first\\n    at node:fake (node:fake)").catch((error) => console.log(error.stack));',

@@ -15,6 +15,8 @@ const SELF = `${PREFIX}self`;
 
 /** Keeps the code at each closure short: V8 inlines only small functions, and counts the branches that never run. */
 const TAG = `${PREFIX}tagHere`;
+const DECLARE = `${PREFIX}declare`;
+const WANTS_CODE = `${PREFIX}wantsCode`;
 
 /** Below this, loading zlib would cost more than it saves. */
 const PACK_FROM = 1 << 16;
@@ -43,9 +45,12 @@ export class MainPrinter extends Printer {
 
   protected tagged(callable: Callable, expression: string): string {
     const value = expression === DEFAULT_EXPORT ? `${SELF}().nameDefault(${expression})` : expression;
-    if (callable.isPlain && !callable.isSingleton)
-      return `${TAG}(${value}, ${callable.index}, ${this.captureReader(callable)})`;
-    return `${SELF}().tag(${value}, ${callable.index}${callable.isSingleton ? "" : `, ${this.captureReader(callable)}`})`;
+    const { index } = callable;
+    // V8 names the function in `a.b = function () {}` after everything before it, except what is in parentheses.
+    if (callable.isSingleton) return `(${DECLARE})(${value}, ${index})`;
+    if (!callable.isPlain) return `${SELF}().tag(${value}, ${index}, ${this.captureReader(callable)})`;
+    if (callable.captures.size === 0) return `${TAG}(${value}, ${index})`;
+    return `${TAG}(${value}, (${WANTS_CODE}) => ${WANTS_CODE} ? ${SELF}().unit(${index}) : ${this.capturedValues(callable)})`;
   }
 
   protected valueOf(variable: Variable): string {
@@ -112,7 +117,8 @@ export class MainPrinter extends Printer {
 ${this.guards.print(`${SELF}()`)}
 ${imports}var ${PREFIX}record;
 function ${SELF}() { return ${PREFIX}record ??= ${PREFIX}register(); }
-function ${TAG}(fn, index, captures) { return ${Global.runtime}.tagOnMain(fn, ${SELF}(), index, captures); }
+function ${TAG}(fn, site) { return ${Global.runtime}.tagOnMain(fn, typeof site === "number" ? ${SELF}().unit(site) : site); }
+function ${DECLARE}(fn, index) { return ${SELF}().tag(fn, index); }
 function ${PREFIX}register() {
   return ${Global.module}({
     ${origin === undefined ? fromNode : `...${origin}`},

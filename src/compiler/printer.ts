@@ -44,9 +44,11 @@ export abstract class Printer {
   protected abstract valueOf(variable: Variable): string;
 
   captureReader(callable: Callable): string {
-    return callable.captures.size === 0
-      ? "null"
-      : `() => [${[...callable.captures].map((variable) => this.valueOf(variable))}]`;
+    return callable.captures.size === 0 ? "null" : `() => ${this.capturedValues(callable)}`;
+  }
+
+  protected capturedValues({ captures }: Callable): string {
+    return `[${[...captures].map((variable) => this.valueOf(variable))}]`;
   }
 
   protected callableOf(node: Node): Callable {

@@ -165,7 +165,7 @@ export class SealingPrinter extends MainPrinter {
     if (object !== undefined) this.changed.set(object, node.type === "CallExpression");
     const byMethod = this.changed.get(node);
     const text = this.printFlagged(node);
-    return byMethod === undefined ? text : `${PREFIX}self().changeable(${text}, ${byMethod})`;
+    return byMethod === undefined ? text : `(${PREFIX}self().changeable(${text}, ${byMethod}))`;
   }
 
   private printFlagged(node: Node): string {

@@ -11,7 +11,7 @@ import { Unit } from "../linker/unit.ts";
 import { arena, isInline, onMain } from "../memory/arena.ts";
 import { self } from "../memory/counters.ts";
 import { Thread } from "../memory/layout.ts";
-import { type AnyFunction, ClosureTag, useLinker } from "../values/code.ts";
+import { type AnyFunction, type ClosureSite, MainTag, useLinker } from "../values/code.ts";
 import { Handle } from "../values/handles.ts";
 import { blankMode, declarePrivate, privateAccess } from "../values/private-state.ts";
 import { checkWritable, READ_ONLY } from "../values/snapshots.ts";
@@ -130,8 +130,8 @@ const support = {
     return process.getBuiltinModule("node:zlib").brotliDecompressSync(Buffer.from(packed, "base64")).toString();
   },
   /** `tagClosure` for the main form. A package may bring that to another thread, where it is just a package too. */
-  tagOnMain(fn: AnyFunction, module: SourceModule, index: number, captures: (() => unknown[]) | null): AnyFunction {
-    if (onMain) new ClosureTag(fn, module.unit(index), captures);
+  tagOnMain(fn: AnyFunction, site: ClosureSite): AnyFunction {
+    if (onMain) new MainTag(fn, site);
     return fn;
   },
   notCallable(text: string): never {

@@ -1,5 +1,6 @@
 /** What copying needs to know about functions. The linker supplies the rest. */
 import type { UnitInfo } from "../abi.ts";
+import { onMain } from "../memory/arena.ts";
 
 export type AnyFunction = (...args: unknown[]) => unknown;
 
@@ -87,6 +88,23 @@ export class ClosureTag extends Identity {
   }
 }
 
+/** The code of a closure with no captures; or one function that gives either its code or their values. */
+export type ClosureSite = Code | ((wantsCode: boolean) => Code | unknown[]);
+
+/** For main's plain closures, of which few ever cross. One field is the least that can be stamped. */
+export class MainTag extends Identity {
+  readonly #site: ClosureSite;
+
+  constructor(fn: object, site: ClosureSite) {
+    super(fn);
+    this.#site = site;
+  }
+
+  static siteOf(fn: object): ClosureSite | undefined {
+    return onMain && #site in fn ? fn.#site : undefined;
+  }
+}
+
 /** Private fields are invisible to the program and far cheaper than a WeakMap. */
 export class Tag extends Identity {
   readonly #code: Code = nextCode;
@@ -100,11 +118,15 @@ export class Tag extends Identity {
   }
 
   static codeOf(fn: object): Code | undefined {
+    const site = MainTag.siteOf(fn);
+    if (site !== undefined) return typeof site === "function" ? (site(true) as Code) : site;
     return ClosureTag.codeOf(fn) ?? (#code in fn ? fn.#code : undefined);
   }
 
   /** `fn` must be tagged. */
   static capturesOf(fn: object): unknown[] {
+    const site = MainTag.siteOf(fn);
+    if (site !== undefined) return typeof site === "function" ? (site(false) as unknown[]) : [];
     const read = ClosureTag.readerOf(fn);
     return (read === undefined ? (fn as Tag).#captures : read)?.() ?? [];
   }
