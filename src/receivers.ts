@@ -10,12 +10,13 @@ function refuseReceiver(noun: string): never {
   );
 }
 
-export function checkReceiver(receiver: unknown, type: abstract new (...args: never[]) => object, noun: string): void {
-  if (!(receiver instanceof type)) refuseReceiver(noun);
+/** Each caller does its own `instanceof`. One that saw every class would be slow. */
+export function checkReceiver(isInstance: boolean, noun: string): void {
+  if (!isInstance) refuseReceiver(noun);
 }
 
 /** For a method that may take a lock. */
-export function beginMethod(receiver: unknown, type: abstract new (...args: never[]) => object, noun: string): void {
-  checkReceiver(receiver, type, noun);
+export function beginMethod(isInstance: boolean, noun: string): void {
+  checkReceiver(isInstance, noun);
   reserveStack();
 }

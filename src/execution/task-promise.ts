@@ -91,7 +91,7 @@ export class TaskPromise extends Promise<unknown> implements Awaited {
   }
 
   cancel(reason?: unknown): void {
-    beginMethod(this, TaskPromise, "task");
+    beginMethod(this instanceof TaskPromise, "task");
     if (this.#state < 0 || this.#extras?.canceller !== undefined) return;
     const extras = TaskPromise.extrasOf(this);
     extras.canceller = new Canceller(TaskPromise.goroutineOf(this), reason, () => this.#state < 0);

@@ -136,7 +136,7 @@ export class Task implements Listener {
   }
 
   cancel(reason?: unknown): void {
-    beginMethod(this, Task, "task");
+    beginMethod(this instanceof Task, "task");
     const hasEnded = (): boolean => !this.isPending;
     if (this.state > 0) this.extras.canceller ??= new Canceller(this.state, reason, hasEnded);
     else if (this.isPending) new Canceller(goroutineOf(this.content as number), reason, hasEnded);

@@ -186,7 +186,7 @@ export class Chan extends Handle {
   }
 
   send(value: unknown, options?: WaitOptions): Promise<void> {
-    beginMethod(this, Chan, "channel");
+    beginMethod(this instanceof Chan, "channel");
     beforeSignal();
     const transfers = options?.signal === undefined ? undefined : postponeTransfers(true);
     const prepare = (): Chan => {
@@ -197,7 +197,7 @@ export class Chan extends Handle {
   }
 
   trySend(value: unknown): boolean {
-    beginMethod(this, Chan, "channel");
+    beginMethod(this instanceof Chan, "channel");
     beforeSignal();
     const transfers = postponeTransfers(false);
     writeSlot(scratch, value, SENT_VALUE, transfers);
@@ -207,23 +207,23 @@ export class Chan extends Handle {
   }
 
   sending(value: unknown): SendCase {
-    beginMethod(this, Chan, "channel");
+    beginMethod(this instanceof Chan, "channel");
     beforeSignal();
     return new SendCase(this, value);
   }
 
   recv(options?: WaitOptions): Promise<unknown> {
-    beginMethod(this, Chan, "channel");
+    beginMethod(this instanceof Chan, "channel");
     return perform(receiving, () => this, options);
   }
 
   next(options?: WaitOptions): Promise<IteratorResult<unknown, undefined>> {
-    beginMethod(this, Chan, "channel");
+    beginMethod(this instanceof Chan, "channel");
     return perform(iterating, () => this, options);
   }
 
   close(error?: unknown): void {
-    beginMethod(this, Chan, "channel");
+    beginMethod(this instanceof Chan, "channel");
     beforeSignal();
     closeChannel(this, error === undefined ? 0 : encode(error, "the error that a channel is closed with"));
   }
@@ -239,7 +239,7 @@ export class Chan extends Handle {
 }
 
 giveTwin(Chan.prototype.send, (use: Use, channel: Chan, value: unknown, options?: WaitOptions): unknown => {
-  checkReceiver(channel, Chan, "channel");
+  checkReceiver(channel instanceof Chan, "channel");
   if (use !== Use.Awaited || options !== undefined) return channel.send(value, options);
   const { address } = channel;
   writeSlot(scratch, value, SENT_VALUE);
@@ -248,12 +248,12 @@ giveTwin(Chan.prototype.send, (use: Use, channel: Chan, value: unknown, options?
 });
 
 giveTwin(Chan.prototype.recv, (use: Use, channel: Chan, options?: WaitOptions): unknown => {
-  checkReceiver(channel, Chan, "channel");
+  checkReceiver(channel instanceof Chan, "channel");
   return use === Use.Awaited && options === undefined ? receive(channel, receiving) : channel.recv(options);
 });
 
 giveTwin(Chan.prototype.next, (use: Use, channel: Chan, options?: WaitOptions): unknown => {
-  checkReceiver(channel, Chan, "channel");
+  checkReceiver(channel instanceof Chan, "channel");
   if (use !== Use.Awaited || options !== undefined) return channel.next(options);
   return takeAtOnce(channel.address) ? asResult(takenValue()) : suspendFor(iterating, channel);
 });

@@ -27,17 +27,17 @@ export class Ticker extends Handle {
   }
 
   recv(options?: WaitOptions): Promise<number> {
-    beginMethod(this, Ticker, "ticker");
+    beginMethod(this instanceof Ticker, "ticker");
     return perform(ticking, () => new Selection({ tick: this }), options);
   }
 
   next(): Promise<IteratorResult<number, undefined>> {
-    beginMethod(this, Ticker, "ticker");
+    beginMethod(this instanceof Ticker, "ticker");
     return perform(iterating, () => new Selection({ tick: this }));
   }
 
   stop(): void {
-    beginMethod(this, Ticker, "ticker");
+    beginMethod(this instanceof Ticker, "ticker");
     stopTicker(this.address);
   }
 
@@ -51,7 +51,7 @@ export class Ticker extends Handle {
 }
 
 giveTwin(Ticker.prototype.recv, (use: Use, ticker: Ticker, options?: WaitOptions): unknown => {
-  checkReceiver(ticker, Ticker, "ticker");
+  checkReceiver(ticker instanceof Ticker, "ticker");
   return use === Use.Awaited && options === undefined ? ticker[STEP]() : ticker.recv(options);
 });
 

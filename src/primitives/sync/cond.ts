@@ -93,12 +93,12 @@ export class Cond extends SyncHandle {
   }
 
   wait(): Promise<void> {
-    beginMethod(this, Cond, "Cond");
+    beginMethod(this instanceof Cond, "Cond");
     return runWithPromises(waitNatively({ cond: this }));
   }
 
   signal(): void {
-    beginMethod(this, Cond, "Cond");
+    beginMethod(this instanceof Cond, "Cond");
     lock(this.address + Channel.Lock);
     const oldest = takeWaiter(this.address + Channel.Receivers);
     unlock(this.address + Channel.Lock);
@@ -106,7 +106,7 @@ export class Cond extends SyncHandle {
   }
 
   broadcast(): void {
-    beginMethod(this, Cond, "Cond");
+    beginMethod(this instanceof Cond, "Cond");
     lock(this.address + Channel.Lock);
     const waiters = takeAllWaiters(this.address + Channel.Receivers);
     unlock(this.address + Channel.Lock);
@@ -115,7 +115,7 @@ export class Cond extends SyncHandle {
 }
 
 giveTwin(Cond.prototype.wait, (use: Use, cond: Cond) => {
-  checkReceiver(cond, Cond, "Cond");
+  checkReceiver(cond instanceof Cond, "Cond");
   return use === Use.Awaited ? suspendFor(waiting, cond) : cond.wait();
 });
 

@@ -59,25 +59,25 @@ function* runLocked(mutex: Mutex, fn: AnyFunction): Routine {
 
 export class Mutex extends SyncHandle {
   lock(options?: WaitOptions): Promise<void> {
-    checkReceiver(this, Mutex, "mutex");
+    checkReceiver(this instanceof Mutex, "mutex");
     return onMain && options === undefined && this.tryLock()
       ? Promise.resolve()
       : perform(locking, () => this, options);
   }
 
   tryLock(): boolean {
-    checkReceiver(this, Mutex, "mutex");
+    checkReceiver(this instanceof Mutex, "mutex");
     return tryLockMutex(this.address);
   }
 
   unlock(): void {
-    checkReceiver(this, Mutex, "mutex");
+    checkReceiver(this instanceof Mutex, "mutex");
     beforeSignal();
     if (!this[RELEASE]()) throw misuse("Unlock of a mutex that is not locked. Call unlock() once per `await lock()`.");
   }
 
   run(fn: AnyFunction): Promise<unknown> {
-    checkReceiver(this, Mutex, "mutex");
+    checkReceiver(this instanceof Mutex, "mutex");
     return runWithPromises(runLocked(this, fn));
   }
 
@@ -97,14 +97,14 @@ export class Mutex extends SyncHandle {
 }
 
 giveTwin(Mutex.prototype.lock, (use: Use, mutex: Mutex, options?: WaitOptions): unknown => {
-  checkReceiver(mutex, Mutex, "mutex");
+  checkReceiver(mutex instanceof Mutex, "mutex");
   if (use !== Use.Awaited || options !== undefined) return mutex.lock(options);
   // A lock that is free gets no dispatch, and must still show what main did before it unlocked.
   return contact.level === Contact.None && mutex.tryLock() ? catchUpWithMain() : suspendFor(locking, mutex);
 });
 
 giveTwin(Mutex.prototype.run, (use: Use, mutex: Mutex, fn: AnyFunction) => {
-  checkReceiver(mutex, Mutex, "mutex");
+  checkReceiver(mutex instanceof Mutex, "mutex");
   return runRoutine(use, runLocked(mutex, fn));
 });
 

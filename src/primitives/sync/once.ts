@@ -33,13 +33,13 @@ function* runFirst(once: Once, fn: AnyFunction): Routine<void> {
 
 export class Once extends SyncHandle {
   do(fn: AnyFunction): Promise<void> {
-    beginMethod(this, Once, "Once");
+    beginMethod(this instanceof Once, "Once");
     return isFirst(this, fn) ? runWithPromises(runFirst(this, fn)) : finishing.promise(this, undefined);
   }
 }
 
 giveTwin(Once.prototype.do, (use: Use, once: Once, fn: AnyFunction) => {
-  checkReceiver(once, Once, "Once");
+  checkReceiver(once instanceof Once, "Once");
   return isFirst(once, fn) ? runRoutine(use, runFirst(once, fn)) : finishing.wait(use, once, undefined);
 });
 

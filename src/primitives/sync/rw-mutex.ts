@@ -68,18 +68,18 @@ function leave(mutex: RWMutex, isWriter: boolean): boolean {
 
 export class RWMutex extends Mutex {
   readLock(options?: WaitOptions): Promise<void> {
-    beginMethod(this, RWMutex, "mutex");
+    beginMethod(this instanceof RWMutex, "mutex");
     return reading.promise(this, options);
   }
 
   readUnlock(): void {
-    beginMethod(this, RWMutex, "mutex");
+    beginMethod(this instanceof RWMutex, "mutex");
     if (leave(this, false)) return;
     throw misuse("readUnlock() of an RWMutex that has no reader. Call it once per `await readLock()`.");
   }
 
   override tryLock(): boolean {
-    beginMethod(this, RWMutex, "mutex");
+    beginMethod(this instanceof RWMutex, "mutex");
     lock(this.address + Channel.Lock);
     const hasEntered = enterAsWriter(this.address);
     unlock(this.address + Channel.Lock);
@@ -111,7 +111,7 @@ export class RWMutex extends Mutex {
 }
 
 giveTwin(RWMutex.prototype.readLock, (use: Use, mutex: RWMutex, options?: WaitOptions) => {
-  checkReceiver(mutex, RWMutex, "mutex");
+  checkReceiver(mutex instanceof RWMutex, "mutex");
   return reading.wait(use, mutex, options);
 });
 

@@ -56,7 +56,7 @@ export class Semaphore extends SyncHandle {
   }
 
   acquire(amount = 1, options?: WaitOptions): Promise<void> {
-    beginMethod(this, Semaphore, "semaphore");
+    beginMethod(this instanceof Semaphore, "semaphore");
     try {
       return acquiring.promise(this, options, checkRequest(this, amount));
     } catch (error) {
@@ -65,7 +65,7 @@ export class Semaphore extends SyncHandle {
   }
 
   release(amount = 1): void {
-    beginMethod(this, Semaphore, "semaphore");
+    beginMethod(this instanceof Semaphore, "semaphore");
     beforeSignal();
     const { address } = this;
     checkAmount("release()", amount, 0, MAX_PERMITS);
@@ -81,7 +81,7 @@ export class Semaphore extends SyncHandle {
 }
 
 giveTwin(Semaphore.prototype.acquire, (use: Use, semaphore: Semaphore, amount = 1, options?: WaitOptions) => {
-  checkReceiver(semaphore, Semaphore, "semaphore");
+  checkReceiver(semaphore instanceof Semaphore, "semaphore");
   return use === Use.Awaited
     ? acquiring.wait(use, semaphore, options, checkRequest(semaphore, amount))
     : semaphore.acquire(amount, options);

@@ -30,26 +30,26 @@ function adjust(address: number, change: number): void {
 
 export class WaitGroup extends SyncHandle {
   add(change = 1): void {
-    beginMethod(this, WaitGroup, "WaitGroup");
+    beginMethod(this instanceof WaitGroup, "WaitGroup");
     beforeSignal();
     if (!Number.isSafeInteger(change)) throw badArgument("A WaitGroup's add() takes a whole number", change);
     adjust(this.address, change);
   }
 
   done(): void {
-    beginMethod(this, WaitGroup, "WaitGroup");
+    beginMethod(this instanceof WaitGroup, "WaitGroup");
     beforeSignal();
     adjust(this.address, -1);
   }
 
   wait(options?: WaitOptions): Promise<void> {
-    beginMethod(this, WaitGroup, "WaitGroup");
+    beginMethod(this instanceof WaitGroup, "WaitGroup");
     return draining.promise(this, options);
   }
 }
 
 giveTwin(WaitGroup.prototype.wait, (use: Use, group: WaitGroup, options?: WaitOptions) => {
-  checkReceiver(group, WaitGroup, "WaitGroup");
+  checkReceiver(group instanceof WaitGroup, "WaitGroup");
   return draining.wait(use, group, options);
 });
 
