@@ -4,9 +4,12 @@ import { Root } from "../memory/layout.ts";
 
 export const SLICE_MS = 10;
 
+/** Read once: on an M, `process` becomes a slow Proxy, and test runners fake this later. */
+const readClock = process.hrtime;
+
 /** Monotonic milliseconds, with the same origin on every thread. */
 export function now(): number {
-  const time = process.hrtime();
+  const time = readClock();
   return time[0] * 1e3 + time[1] / 1e6;
 }
 
