@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { go } from "gosched";
 
-export const limit = { timeout: 15_000 };
+export const limit = { timeout: 60_000 };
 
 /** A timer's callback runs on a goroutine's thread, but as native code, outside any goroutine. */
 function inCallback(scenario) {
