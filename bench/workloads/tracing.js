@@ -3,7 +3,7 @@ import { timeAtMost } from "../harness/targets.js";
 import { counting } from "./sizes.js";
 
 const pipeline = { name: "tracing", program: "word-pipeline", warmUp: 800, size: 3000, expected: 426_691_214 };
-const pingPong = { name: "tracing", program: "ping-pong", ...counting(500_000) };
+const pingPong = { name: "tracing", program: "ping-pong", ...counting(1_000_000) };
 
 const off = { peers: ["hookless"] };
 const on = { subject: "traced", peers: [{ contender: "gosched", label: "tracing off" }] };
