@@ -51,6 +51,18 @@ describe("the command", limit, () => {
     assert.deepEqual([code, stdout], [7, "true --help|a b|\n"]);
   });
 
+  test("lets a signal reach the program, and end it", async () => {
+    const cwd = makeProject({
+      "app.js": `import { go, sleep } from "gosched";
+        go(sleep, 1e6);
+        const terminate = () => process.kill(process.pid, "SIGTERM");
+        process.once("SIGTERM", () => process.stdout.write("heard", terminate));
+        terminate();`,
+    });
+    const { signal, stdout } = await cli(cwd, ["app.js"]);
+    assert.deepEqual([signal, stdout], ["SIGTERM", "heard"]);
+  });
+
   test("compiles forked children too", () => {
     const cwd = makeProject({
       "app.ts": 'import { fork } from "node:child_process"; fork("child.ts");',
