@@ -13,6 +13,7 @@ import { raise, raised, until } from "./scheduler/record.js";
 
 const DAY_MS = 86_400_000;
 const MAIN = 1;
+const THREADS_END = 64;
 const edge = Number(process.argv[3]);
 const clockOffset = new Float64Array(words.buffer, 0, 2).subarray(1);
 
@@ -33,7 +34,9 @@ function approachEdge() {
     words[p + P.Control] = start & 0xffff;
     words[p + P.Tenures] = edge - 2;
   }
-  for (let thread = MAIN; thread < 64; thread++) {
+  // Only threads that have existed have counts. Else a sum would jump when a new one starts.
+  words[Root.MachinesEnd] = THREADS_END;
+  for (let thread = MAIN; thread < THREADS_END; thread++) {
     for (const field of [Thread.Progress, Thread.Transfers, Thread.Spawned, Thread.Finished]) {
       words[threadRecord(thread) + field] = edge - 5 * thread;
     }
