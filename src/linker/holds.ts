@@ -2,10 +2,9 @@
 import { types } from "node:util";
 import { GoError } from "../errors.ts";
 import { goroutineRecords } from "../memory/allocator.ts";
-import { MAIN_THREAD, onMain, words } from "../memory/arena.ts";
-import { load } from "../memory/atomics.ts";
-import { G, Thread, threadRecord } from "../memory/layout.ts";
-import { machinesEnd } from "../scheduler/machines.ts";
+import { onMain, words } from "../memory/arena.ts";
+import { G } from "../memory/layout.ts";
+import { liveGoroutines } from "../scheduler/metrics.ts";
 import { deliverMail } from "../scheduler/ready.ts";
 import { hasMail } from "../scheduler/threads.ts";
 import { Auditor } from "./audits.ts";
@@ -127,11 +126,8 @@ let recordsSearched = 0;
 
 /** The functions in which all live goroutines started, if any of those has no task on main. */
 function unitsOfDescendants(): SourceUnit[] {
-  let live = 0;
   recordsSearched = 0;
-  for (let thread = MAIN_THREAD, end = machinesEnd(); thread < end; thread++)
-    live += load(threadRecord(thread) + Thread.Spawned) - load(threadRecord(thread) + Thread.Finished);
-  if ((live | 0) <= (hasMail() ? 0 : tasks)) return [];
+  if (liveGoroutines() <= (hasMail() ? 0 : tasks)) return [];
   const ids = new Set<number>();
   for (const g of goroutineRecords()) {
     recordsSearched++;

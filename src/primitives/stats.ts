@@ -2,24 +2,18 @@ import { procsSetting } from "../host/procs.ts";
 import { words } from "../memory/arena.ts";
 import { load } from "../memory/atomics.ts";
 import { P, processorAt, Root, Thread } from "../memory/layout.ts";
-import { histogramOf, loadOf, sumOverThreads, totalOf } from "../scheduler/metrics.ts";
+import { gauge, histogramOf, liveGoroutines, loadOf, sumOverThreads, totalOf } from "../scheduler/metrics.ts";
 import { ringLength } from "../scheduler/ring.ts";
 import { lengthOf } from "../scheduler/shared-queues.ts";
 import type { Stats } from "../types.ts";
-
-function gauge(field: Thread): number {
-  return sumOverThreads((record) => load(record + field)) | 0;
-}
 
 export function stats(): Stats {
   const processors = Array.from({ length: procsSetting() }, (_, index) => processorAt(index));
   const localQueues = processors.map(ringLength);
   const globalQueue = lengthOf(Root.GlobalQueue);
   const local = processors.reduce((count, p, index) => count + localQueues[index] + Math.sign(words[p + P.RunNext]), 0);
-  // Finished is read first, so a goroutine that comes and goes meanwhile cannot make the difference negative.
-  const finished = gauge(Thread.Finished);
   return {
-    goroutines: (gauge(Thread.Spawned) - finished) | 0,
+    goroutines: liveGoroutines(),
     runnable:
       local +
       globalQueue +

@@ -1,5 +1,6 @@
 /** Adding up what each thread has counted for itself. The threads keep running meanwhile. */
 import { floats, MAIN_THREAD, words } from "../memory/arena.ts";
+import { load } from "../memory/atomics.ts";
 import { HISTOGRAM_BUCKETS, P, Root, Thread, threadRecord } from "../memory/layout.ts";
 import type { Histogram, ProcessorLoad } from "../types.ts";
 import { now } from "./clock.ts";
@@ -9,6 +10,17 @@ export function sumOverThreads(read: (record: number) => number): number {
   let sum = 0;
   for (let thread = MAIN_THREAD, end = machinesEnd(); thread < end; thread++) sum += read(threadRecord(thread));
   return sum;
+}
+
+/** For an i32 field. */
+export function gauge(field: Thread): number {
+  return sumOverThreads((record) => load(record + field)) | 0;
+}
+
+/** Never too few: all ends are read before any spawn, so no end is counted without the spawns that came before it. */
+export function liveGoroutines(): number {
+  const finished = gauge(Thread.Finished);
+  return (gauge(Thread.Spawned) - finished) | 0;
 }
 
 /** For an f64 field. */

@@ -1,0 +1,34 @@
+// The linker goes by this count too: at zero, it lets main change what goroutines have read.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { stats } from "gosched";
+import { Root, Thread, threadRecord } from "../src/memory/layout.ts";
+import { words } from "./support/arena.js";
+
+const [MAIN, FIRST, SECOND] = [1, 3, 4].map(threadRecord);
+
+/** Before that read, a goroutine starts a child on one thread and ends on another. Undefined if there are fewer reads. */
+function countAcrossSuccession(read, spawner, finisher) {
+  const { load } = Atomics;
+  let reads = 0;
+  Atomics.load = (view, index) => {
+    if (reads++ === read) {
+      words[spawner + Thread.Spawned]++;
+      words[finisher + Thread.Finished]++;
+    }
+    return load(view, index);
+  };
+  const { goroutines } = stats();
+  Atomics.load = load;
+  return reads > read ? goroutines : undefined;
+}
+
+test("a goroutine that leaves a child behind is never counted as none", () => {
+  words[Root.MachinesEnd] = 5;
+  words[MAIN + Thread.Spawned] = 1;
+  const counts = new Set();
+  for (let read = 0; !counts.has(undefined); read++) {
+    counts.add(countAcrossSuccession(read, FIRST, SECOND)).add(countAcrossSuccession(read, SECOND, FIRST));
+  }
+  assert.deepEqual([...counts].sort(), [1, 2, undefined]);
+});
