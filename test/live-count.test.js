@@ -3,23 +3,19 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { stats } from "gosched";
 import { Root, Thread, threadRecord } from "../src/memory/layout.ts";
+import { withLoadsWatched } from "./programs/scheduler/loads.js";
 import { words } from "./support/arena.js";
 
 const [MAIN, FIRST, SECOND] = [1, 3, 4].map(threadRecord);
 
 /** Before that read, a goroutine starts a child on one thread and ends on another. Undefined if there are fewer reads. */
 function countAcrossSuccession(read, spawner, finisher) {
-  const { load } = Atomics;
   let reads = 0;
-  Atomics.load = (view, index) => {
-    if (reads++ === read) {
-      words[spawner + Thread.Spawned]++;
-      words[finisher + Thread.Finished]++;
-    }
-    return load(view, index);
-  };
-  const { goroutines } = stats();
-  Atomics.load = load;
+  const { goroutines } = withLoadsWatched(stats, () => {
+    if (reads++ !== read) return;
+    words[spawner + Thread.Spawned]++;
+    words[finisher + Thread.Finished]++;
+  });
   return reads > read ? goroutines : undefined;
 }
 

@@ -1,5 +1,6 @@
 // Run with slices that never end, and with the `internals` of go-scenarios-processes.test.js.
 import { after, chan, go, gosched, maxProcs, select, shared, stats } from "gosched";
+import { withLoadsWatched } from "./loads.js";
 import { note, noted, notes, until } from "./record.js";
 
 const RING_SIZE = 256;
@@ -69,20 +70,6 @@ export async function everyRingLength() {
   return wrong;
 }
 
-/** Calls `onLoad` before each atomic read that `action` makes. */
-function withLoadsWatched(action, onLoad) {
-  const { load } = Atomics;
-  Atomics.load = (view, index) => {
-    if (view !== counts) onLoad(index);
-    return load(view, index);
-  };
-  try {
-    return action();
-  } finally {
-    Atomics.load = load;
-  }
-}
-
 /** Leaves one goroutine in runnext, and when told, displaces it to the ring by another, which then runs. */
 async function displaceRunNext(step) {
   await gosched();
@@ -108,7 +95,8 @@ export async function falselyEmpty() {
       advance(Count.step);
       blockUntil(Count.step, step + 3);
     };
-    if (!withLoadsWatched(globalThis.internals.hasSharedWork, () => reads++ === position && displace())) misses++;
+    const onLoad = (_index, view) => view !== counts && reads++ === position && displace();
+    if (!withLoadsWatched(globalThis.internals.hasSharedWork, onLoad)) misses++;
     isInside = reads > position;
     if (!isInside) displace();
     advance(Count.step);
