@@ -231,6 +231,15 @@ fromEveryCaller("a ticker is never early, holds one tick, and keeps its phase", 
   ];
 });
 
+fromEveryCaller("a signal ends a wait for a ticker", ["stop", "stop"], async () => {
+  const [ticks, controller] = [ticker(1e7), new AbortController()];
+  const options = { signal: controller.signal };
+  const waits = [ticks.recv(options), ticks.next(options)];
+  controller.abort(new Error("stop"));
+  ticks.stop();
+  return await Promise.all(waits.map((wait) => failureOf(() => wait)));
+});
+
 fromEveryCaller("receivers share a ticker's ticks, and none follows stop", [12, "timeout"], async () => {
   const [ticks, seen] = [ticker(3), chan(100)];
   async function listen() {

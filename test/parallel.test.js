@@ -223,6 +223,14 @@ fromEveryCaller("misuse", [...Array(6).fill("ERR_GO_ARGUMENT"), ...Array(2).fill
   ),
 );
 
+test("a call that ends early stops waiting for its ticker", limit, async () => {
+  const { stdout, code } = await runProject({
+    "main.js": `import { parallel, ticker } from "gosched";
+      await parallel(ticker(1e7), String, { timeout: 5 }).toArray().catch((error) => console.log(error.name));`,
+  });
+  assert.deepEqual([stdout, code], ["TimeoutError\n", 0]);
+});
+
 test("items that wait for ever are a deadlock, and an abandoned iterator lets the process end", limit, async () => {
   const start = 'import { chan, parallel } from "gosched";';
   const stuck = await runProject({ "main.js": `${start} await parallel([1], () => chan().recv()).toArray();` });

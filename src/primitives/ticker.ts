@@ -31,9 +31,9 @@ export class Ticker extends Handle {
     return perform(ticking, () => new Selection({ tick: this }), options);
   }
 
-  next(): Promise<IteratorResult<number, undefined>> {
+  next(options?: WaitOptions): Promise<IteratorResult<number, undefined>> {
     beginMethod(this instanceof Ticker, "ticker");
-    return perform(iterating, () => new Selection({ tick: this }));
+    return perform(iterating, () => new Selection({ tick: this }), options);
   }
 
   stop(): void {

@@ -4,6 +4,7 @@ import { checkResult } from "../../execution/iteration.ts";
 import { now } from "../../scheduler/clock.ts";
 import { clearImmediate, setImmediate } from "../../timers.ts";
 import { Chan } from "../channel.ts";
+import { Ticker } from "../ticker.ts";
 import { Batch } from "./batch.ts";
 
 export type Input = Iterable<unknown> | AsyncIterable<unknown>;
@@ -28,7 +29,7 @@ export class Feed {
   private readonly sink: Sink;
   private readonly iterator: Iterator<unknown> | AsyncIterator<unknown>;
   private readonly isAsync: boolean;
-  /** Calls off a receive from a channel, which would otherwise swallow a message. */
+  /** Calls off a receive from a channel or a ticker, which would otherwise swallow a message, or hold the process. */
   private readonly controller: AbortController | undefined;
   /** The iterator has ended or thrown, so it must not be closed. */
   private hasEnded = false;
@@ -39,7 +40,7 @@ export class Feed {
     this.sink = sink;
     this.isAsync = openAsync != null;
     this.iterator = this.isAsync ? openAsync.call(input) : (input as Iterable<unknown>)[Symbol.iterator]();
-    this.controller = input instanceof Chan ? new AbortController() : undefined;
+    this.controller = input instanceof Chan || input instanceof Ticker ? new AbortController() : undefined;
   }
 
   /** Starts up to `most` items, now or later. */
