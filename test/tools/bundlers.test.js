@@ -5,7 +5,15 @@ import { describe, test } from "node:test";
 import { runNode } from "../support/process.js";
 import { APP, CLI, limit, moved, projectWith, runsApp, succeeds } from "./support.js";
 
-const TOOLS = ["esbuild", "rollup", "@rollup/plugin-node-resolve", "@rollup/plugin-commonjs", "vite", "webpack"];
+const TOOLS = [
+  "esbuild",
+  "rollup",
+  "@rollup/plugin-node-resolve",
+  "@rollup/plugin-commonjs",
+  "rolldown",
+  "vite",
+  "webpack",
+];
 const EXTERNAL = '["gosched", "gosched/sync", "gosched/precompiled", "modern", "legacy", "main-only"]';
 
 /** Each makes `out/app.cjs` or `out/app.mjs`. */
@@ -24,6 +32,12 @@ const BUILDS = {
     const bundle = await rollup({ input: "src/app.ts", external: ${external}, plugins });
     const entryFileNames = "[name].${isModule ? "mjs" : "cjs"}";
     await bundle.write({ dir: "out", format: "${isModule ? "es" : "cjs"}", entryFileNames, chunkFileNames: "chunks/" + entryFileNames });`,
+  Rolldown: (isModule, external) => `import { build } from "rolldown";
+    const entryFileNames = "[name].${isModule ? "mjs" : "cjs"}";
+    await build({
+      input: "src/app.ts", platform: "node", external: ${external}, plugins: [gosched.rolldown()],
+      output: { dir: "out", format: "${isModule ? "es" : "cjs"}", entryFileNames, chunkFileNames: "chunks/" + entryFileNames },
+    });`,
   Vite: (isModule, external) => `import { build } from "vite";
     const output = { format: "${isModule ? "es" : "cjs"}", entryFileNames: "[name].${isModule ? "mjs" : "cjs"}" };
     output.chunkFileNames = output.entryFileNames.replace("]", "]-[hash]");
