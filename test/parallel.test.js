@@ -1,6 +1,9 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
+import { once } from "node:events";
+import { createServer, request } from "node:http";
 import { basename } from "node:path";
+import { PassThrough } from "node:stream";
 import { test } from "node:test";
 import fc from "fast-check";
 import { chan, go, parallel, shared, sleep, stats } from "gosched";
@@ -136,6 +139,65 @@ fromEveryCaller("a channel as input loses no message when the loop is left", [2,
   for await (first of parallel(input, (n) => 2 * n)) break;
   await input.send(5);
   return [first, await drain(input)];
+});
+
+fromEveryCaller("leaving the loop stops a `parallel` that is its input", [[5], ["cleaned up"]], async () => {
+  const [input, began, log] = [chan(2), chan(1), chan(1)];
+  async function firstOnceSecondWaits(n) {
+    if (n === 1) return await began.recv();
+    try {
+      await began.send(n);
+      await chan().recv();
+    } finally {
+      await log.send("cleaned up");
+    }
+  }
+  await input.send(1);
+  await input.send(2);
+  for await (const _ of parallel(parallel(input, firstOnceSecondWaits), String)) break;
+  await input.send(5);
+  return [await drain(input), await drain(log)];
+});
+
+fromEveryCaller("leaving the loop closes a stream that has gone quiet", [true, ["cancelled"], false], async () => {
+  const log = [];
+  const stream = new PassThrough({ objectMode: true });
+  stream.write(1);
+  const web = new ReadableStream({ start: (source) => source.enqueue(1), cancel: () => log.push("cancelled") });
+  for (const input of [stream, web]) for await (const _ of parallel(input, String)) break;
+  return [stream.destroyed, log, web.locked];
+});
+
+fromEveryCaller("a web stream is unlocked at its end or its error", [["1"], false, "torn", false], async () => {
+  const whole = new ReadableStream({ pull: (source) => source.close(source.enqueue(1)) });
+  const torn = new ReadableStream({ pull: (source) => source.error(new Error("torn")) });
+  const values = await parallel(whole, String).toArray();
+  return [values, whole.locked, await failureOf(() => parallel(torn, String).toArray()), torn.locked];
+});
+
+test("a server can still answer a request that a failed call was reading", limit, async (t) => {
+  const server = createServer(async (incoming, response) => {
+    response.end(await failureOf(() => parallel(incoming, () => Promise.reject(new Error("bad chunk"))).toArray()));
+  }).listen(0, "127.0.0.1");
+  t.after(() => server.close().closeAllConnections());
+  await once(server, "listening");
+  const upload = request({ host: "127.0.0.1", port: server.address().port, method: "POST" });
+  upload.write("unfinished");
+  const [response] = await once(upload, "response");
+  assert.equal((await response.toArray()).join(""), "bad chunk");
+  upload.destroy();
+});
+
+fromEveryCaller("a function that cannot be copied closes the input", ["ERR_GO_CAPTURE", false], async () => {
+  const [input, uncopyable] = [new ReadableStream(), new WeakMap()];
+  return [await failureOf(() => parallel(input, (item) => uncopyable.has(item)).toArray()), input.locked];
+});
+
+fromEveryCaller("an endless input gives results with no limit", 0, async () => {
+  function* naturals() {
+    for (let n = 0; ; n++) yield n;
+  }
+  for await (const n of parallel(naturals(), async (n) => n, { limit: Number.POSITIVE_INFINITY })) return n;
 });
 
 fromEveryCaller("it nests, and takes functions of packages", [[0, 45, 90], "ba7816bf", "function"], async () => {

@@ -6,8 +6,7 @@ import { clearImmediate, setImmediate } from "../../timers.ts";
 import { Chan } from "../channel.ts";
 import { Ticker } from "../ticker.ts";
 import { Batch } from "./batch.ts";
-
-export type Input = Iterable<unknown> | AsyncIterable<unknown>;
+import { type Input, type InputIterator, interruptInput, openAsync } from "./input.ts";
 
 /** How long a batch should take to fill, and to run. It is long beside a spawn, and short beside a time slice. */
 export const BATCH_MS = 4;
@@ -27,7 +26,8 @@ export class Feed {
   /** There will be no more items. */
   isOver = false;
   private readonly sink: Sink;
-  private readonly iterator: Iterator<unknown> | AsyncIterator<unknown>;
+  private readonly input: Input;
+  private readonly iterator: InputIterator;
   private readonly isAsync: boolean;
   /** Calls off a receive from a channel or a ticker, which would otherwise swallow a message, or hold the process. */
   private readonly controller: AbortController | undefined;
@@ -36,10 +36,12 @@ export class Feed {
   private filling: Batch | undefined;
 
   constructor(input: Input, sink: Sink) {
-    const openAsync = (input as AsyncIterable<unknown>)[Symbol.asyncIterator];
+    this.input = input;
     this.sink = sink;
-    this.isAsync = openAsync != null;
-    this.iterator = this.isAsync ? openAsync.call(input) : (input as Iterable<unknown>)[Symbol.iterator]();
+    this.isAsync = (input as AsyncIterable<unknown>)[Symbol.asyncIterator] != null;
+    this.iterator = this.isAsync
+      ? openAsync(input as AsyncIterable<unknown>)
+      : (input as Iterable<unknown>)[Symbol.iterator]();
     this.controller = input instanceof Chan || input instanceof Ticker ? new AbortController() : undefined;
   }
 
@@ -119,9 +121,9 @@ export class Feed {
     this.controller?.abort();
   }
 
-  /** After `halt`. A generator's `return` waits for its pending `next`, which may never end, so that is not awaited. */
+  /** After `halt`. */
   async close(): Promise<void> {
-    if (this.isPulling) Promise.resolve(this.iterator.return?.()).catch(() => {});
+    if (this.isPulling) await interruptInput(this.input, this.iterator);
     else if (!this.hasEnded) await this.iterator.return?.();
   }
 }

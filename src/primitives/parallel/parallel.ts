@@ -4,8 +4,23 @@ import type { ParallelOptions } from "../../types.ts";
 import type { AnyFunction } from "../../values/code.ts";
 import { refuseAwait } from "../not-awaitable.ts";
 import { checkFunction, checkLimit, checkOptions } from "../options.ts";
-import type { Input } from "./feed.ts";
+import { type Input, markInterruptible } from "./input.ts";
 import { type Results, Run } from "./run.ts";
+
+async function* valuesOf(start: () => Run): AsyncGenerator<unknown, void> {
+  const run = start();
+  try {
+    for (let results = await run.next(); results !== undefined; results = await run.next()) {
+      for (const value of results.values) {
+        if (run.abort !== undefined) throw run.abort.reason;
+        yield value;
+      }
+      if (results.failure !== undefined) throw results.failure.error;
+    }
+  } finally {
+    await run.close();
+  }
+}
 
 class Parallel {
   readonly #start: (isOrdered: boolean) => Run;
@@ -16,19 +31,18 @@ class Parallel {
     this.#isOrdered = options.ordered ?? true;
   }
 
-  async *[Symbol.asyncIterator](): AsyncGenerator<unknown, void> {
-    const run = this.#start(this.#isOrdered);
-    try {
-      for (let results = await run.next(); results !== undefined; results = await run.next()) {
-        for (const value of results.values) {
-          if (run.abort !== undefined) throw run.abort.reason;
-          yield value;
-        }
-        if (results.failure !== undefined) throw results.failure.error;
-      }
-    } finally {
-      await run.close();
-    }
+  [Symbol.asyncIterator](): AsyncGenerator<unknown, void> {
+    let run: Run | undefined;
+    const values = valuesOf(() => {
+      run = this.#start(this.#isOrdered);
+      return run;
+    });
+    const finish = values.return.bind(values);
+    values.return = (value): Promise<IteratorResult<unknown, void>> => {
+      run?.cancel();
+      return finish(value);
+    };
+    return markInterruptible(values);
   }
 
   /** Results are taken as they come, so a slow item holds up no others, and an error ends it at once. */

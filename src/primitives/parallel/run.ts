@@ -21,7 +21,8 @@ import { type AnyFunction, Tag } from "../../values/code.ts";
 import { ensureStarted, launch, prepare } from "../go.ts";
 import { watchCaller } from "../options.ts";
 import type { Batch } from "./batch.ts";
-import { BATCH_MS, Feed, type Input, type Sink } from "./feed.ts";
+import { BATCH_MS, Feed, type Sink } from "./feed.ts";
+import type { Input } from "./input.ts";
 import { newJob } from "./job.ts";
 
 /** Enough that a P has work while the caller's thread waits for a core. */
@@ -61,6 +62,8 @@ export class Run implements Sink, Awaited {
   private consumed = 0;
   private isStopping = false;
   private isPumpDue = false;
+  /** It has pulled for a whole slice, and goes on once the event loop has turned. */
+  private isPaused = false;
   private turnedAt = now();
   private onChange: (() => void) | undefined;
 
@@ -74,9 +77,14 @@ export class Run implements Sink, Awaited {
     const mayWait = Reflect.get(fn, Symbol.toStringTag) === "AsyncFunction";
     this.largest = limit === undefined ? MAX_BATCH : mayWait ? 1 : Math.min(Math.ceil(limit / this.width), MAX_BATCH);
     this.feed = new Feed(input, this);
-    ensureStarted();
-    if (onMain) noteLinks();
-    this.job = newJob(fn);
+    try {
+      ensureStarted();
+      if (onMain) noteLinks();
+      this.job = newJob(fn);
+    } catch (error) {
+      this.feed.close().catch(() => {});
+      throw error;
+    }
     this.linked = onMain ? holdLinks() : [];
     this.code = Tag.codeOf(fn)?.register() ?? 0;
     this.stopWatching = watchCaller(options, "parallel() call", (reason) => this.abortWith(reason));
@@ -104,19 +112,31 @@ export class Run implements Sink, Awaited {
 
   private startMore(): void {
     const { feed, unfinished } = this;
+    const sliceEndsAt = now() + SLICE_MS;
     this.isPumpDue = false;
     while (!this.isStopping && this.tasks.size < (this.size > 1 ? this.width : (this.limit ?? this.width))) {
       if (unfinished.length > 0) {
         const part = unfinished[0].split(this.size);
         if (unfinished[0].left === 0) unfinished.shift()?.free();
         this.start(part);
-      } else if (feed.isOver || feed.isPulling || this.room() === 0) {
+      } else if (feed.isOver || feed.isPulling || this.isPaused || this.room() === 0) {
         break;
+      } else if (now() > sliceEndsAt) {
+        this.pause();
       } else {
         feed.pull(Math.min(this.size, this.room()));
       }
     }
     this.wake();
+  }
+
+  private pause(): void {
+    this.isPaused = true;
+    setImmediate(() => {
+      this.isPaused = false;
+      this.pump();
+    });
+    askForLoopTurn();
   }
 
   start(batch: Batch): void {
@@ -168,7 +188,8 @@ export class Run implements Sink, Awaited {
     this.arrived.set(index, { first: index, values: [], failure: { error } });
   }
 
-  private cancel(reason?: unknown): void {
+  /** A pending `next` then gives the end. */
+  cancel(reason?: unknown): void {
     this.isStopping = true;
     this.feed.halt();
     for (const task of this.tasks) task.cancel(reason);
@@ -203,6 +224,7 @@ export class Run implements Sink, Awaited {
       this.turnedAt = now();
     }
     for (this.pump(); this.abort === undefined; await this.change()) {
+      if (this.isStopping) return undefined;
       const results = this.isOrdered ? this.arrived.get(this.handedOut) : this.arrived.values().next().value;
       if (results !== undefined) {
         this.arrived.delete(results.first);
