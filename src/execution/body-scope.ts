@@ -53,8 +53,16 @@ export class BodyScope {
     this.interrupt();
   }
 
+  private get isInterrupted(): boolean {
+    return this.isOpen && this.masks === 0 && this.signal.aborted;
+  }
+
+  throwIfInterrupted(): void {
+    if (this.isInterrupted) throw this.signal.reason;
+  }
+
   private interrupt(): void {
-    if (!this.isOpen || this.masks > 0 || !this.signal.aborted) return;
+    if (!this.isInterrupted) return;
     for (const callOff of this.waits) if (this.waits.delete(callOff)) callOff(this.signal.reason);
   }
 

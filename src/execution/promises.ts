@@ -9,6 +9,7 @@ import type { WaitOptions } from "../types.ts";
 import { checkSignal, onAbort } from "./abort.ts";
 import { type Begin, withinBody } from "./body-scope.ts";
 import { countLiveSignal, enterTry, inheritedSignal, leaveTrySoon } from "./cancellation.ts";
+import { settleInTurn } from "./loop-turns.ts";
 import { freeRecord, newRecord } from "./records.ts";
 import { type Operation, running, SUSPENDED, suspendFor } from "./running.ts";
 import { unpark } from "./unpark.ts";
@@ -164,8 +165,20 @@ export function perform<T, Subject>(
   options?: WaitOptions,
 ): Promise<T> {
   return abortableWait<T>(options, (resolve, reject) => {
-    const pending = new PendingOperation(operation, prepare(), resolve, reject).commit();
-    return (reason) => pending.callOff(reason);
+    let hasWaited = false;
+    let hasEnded = false;
+    const end = <V>(settle: (value: V) => void, value: V): void => {
+      hasEnded = true;
+      settleInTurn(settle, value, hasWaited);
+    };
+    const pending = new PendingOperation(
+      operation,
+      prepare(),
+      (value) => end(resolve, value),
+      (error) => end(reject, error),
+    ).commit();
+    hasWaited = true;
+    return (reason) => hasEnded || pending.callOff(reason);
   });
 }
 

@@ -198,14 +198,19 @@ function republish(binding: Binding, pass: number): void {
   epoch++;
 }
 
+/** For main, when it cannot wait for its event loop to tell it which goroutines have ended. @returns Whether any may have. */
+export function hearOfEnds(): boolean {
+  if (!hasMail()) return false;
+  // A task that started on trust must be checked before it settles.
+  endBurst();
+  deliverMail();
+  return true;
+}
+
 function refuseIfRead(verb: string, matches: (binding: Binding) => boolean): void {
   let found = findReader(matches);
-  if (found !== undefined && hasMail()) {
-    // The reader may have ended, unknown to main.
-    endBurst();
-    deliverMail();
-    found = findReader(matches);
-  }
+  // The reader may have ended, unknown to main.
+  if (found !== undefined && hearOfEnds()) found = findReader(matches);
   if (found !== undefined) throw changeError(verb, found);
 }
 

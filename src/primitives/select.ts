@@ -7,7 +7,8 @@ import { suspendFor } from "../execution/running.ts";
 import { freeSelection } from "../execution/selection.ts";
 import { giveTwin } from "../execution/twins.ts";
 import { Contact, contact } from "../linker/contact.ts";
-import { words } from "../memory/arena.ts";
+import { hearOfEnds } from "../linker/holds.ts";
+import { onMain, words } from "../memory/arena.ts";
 import { Channel, Kind } from "../memory/layout.ts";
 import { now } from "../scheduler/clock.ts";
 import { reserveStack } from "../stack.ts";
@@ -103,5 +104,9 @@ function selectIfReady(selection: Selection): Selected | undefined {
 
 export function trySelect(cases: Cases): Selected | undefined {
   reserveStack();
-  return selectAtOnce(checked(cases)) ?? selectIfReady(new Selection(cases));
+  const selected = selectAtOnce(checked(cases));
+  if (selected !== undefined) return selected;
+  // A loop that polls a task, or a signal that a task's end aborts, keeps main's event loop from turning.
+  if (onMain) hearOfEnds();
+  return selectIfReady(new Selection(cases));
 }

@@ -2,6 +2,7 @@
 
 import { Use } from "../abi.ts";
 import { badArgument } from "../arguments.ts";
+import { BodyScope } from "../execution/body-scope.ts";
 import { STEP } from "../execution/iteration.ts";
 import { perform, type WaitOptions } from "../execution/promises.ts";
 import { suspendFor } from "../execution/running.ts";
@@ -17,6 +18,12 @@ import { newTicker, nextTick, stopTicker } from "./ticker-record.ts";
 const ticking = defineSelecting("ticker", ({ value }) => value);
 const iterating = defineSelecting("ticker", ({ value }) => ({ value, done: false }));
 
+/** A loop that is slower than its ticker never blocks, and would outlive its group's failure. */
+function selectionFor(tick: Ticker): Selection {
+  BodyScope.current()?.throwIfInterrupted();
+  return new Selection({ tick });
+}
+
 export class Ticker extends Handle {
   get length(): number {
     return nextTick(this.address) <= now() ? 1 : 0;
@@ -28,12 +35,12 @@ export class Ticker extends Handle {
 
   recv(options?: WaitOptions): Promise<number> {
     beginMethod(this instanceof Ticker, "ticker");
-    return perform(ticking, () => new Selection({ tick: this }), options);
+    return perform(ticking, () => selectionFor(this), options);
   }
 
   next(options?: WaitOptions): Promise<IteratorResult<number, undefined>> {
     beginMethod(this instanceof Ticker, "ticker");
-    return perform(iterating, () => new Selection({ tick: this }), options);
+    return perform(iterating, () => selectionFor(this), options);
   }
 
   stop(): void {

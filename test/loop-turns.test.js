@@ -1,0 +1,83 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { after, chan, go, group, select, sleep, ticker, trySelect } from "gosched";
+import { drain, failureOf, fromEveryCaller, limit } from "./support/callers.js";
+
+/** A starved event loop would starve the test's own timeout too. */
+function patience() {
+  const end = Date.now() + 20_000;
+  return () => Date.now() < end;
+}
+
+function work(ms) {
+  for (const end = performance.now() + ms; performance.now() < end; );
+}
+
+async function answerSoon() {
+  await sleep(20);
+  return 42;
+}
+
+fromEveryCaller("a task ends beside a case that is always ready", [42, 42, 42], async () => {
+  const [closed, ticks, isPatient] = [chan(), ticker(1), patience()];
+  closed.close();
+  const answers = [];
+  for (const ready of [closed, ticks, after(0)]) {
+    const task = go(answerSoon);
+    let selected;
+    do {
+      work(2);
+      selected = await select({ task, ready });
+    } while (selected.key !== "task" && isPatient());
+    answers.push(selected.value);
+  }
+  return answers;
+});
+
+fromEveryCaller("a timer fires beside a loop over a channel that is never empty", true, async () => {
+  const [channel, isPatient] = [chan(1), patience()];
+  let hasFired = false;
+  setTimeout(() => (hasFired = true), 20);
+  channel.trySend(0);
+  for await (const value of channel) {
+    if (hasFired || !isPatient()) return hasFired;
+    channel.trySend(value);
+  }
+});
+
+fromEveryCaller("a group's failure ends a loop that is slower than its ticker", ["child", true], async () => {
+  const isPatient = patience();
+  const failure = await failureOf(() =>
+    group(async (g) => {
+      g.go(() => Promise.reject(new Error("child")));
+      for await (const _ of ticker(1)) {
+        if (!isPatient()) break;
+        work(2);
+      }
+    }),
+  );
+  return [failure, isPatient()];
+});
+
+test("results that wait for a turn keep their order, and outlast an abort", limit, async () => {
+  const [channel, controller, seen] = [chan(3), new AbortController(), []];
+  const receive = () => channel.recv({ signal: controller.signal }).then((value) => seen.push(value));
+  const receives = [];
+  for (const value of [1, 2, 3]) {
+    channel.trySend(value);
+    receives.push(receive());
+    work(12);
+  }
+  receives.push(receive());
+  channel.trySend(4);
+  controller.abort();
+  await Promise.all(receives);
+  assert.deepEqual([seen, await drain(channel)], [[1, 2, 3, 4], []]);
+});
+
+test("main can poll a task", limit, () => {
+  const [task, isPatient] = [go(answerSoon), patience()];
+  let selected;
+  while (selected === undefined && isPatient()) selected = trySelect({ task });
+  assert.deepEqual(selected, { key: "task", ok: true, value: 42 });
+});
