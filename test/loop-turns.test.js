@@ -60,19 +60,20 @@ fromEveryCaller("a group's failure ends a loop that is slower than its ticker", 
 });
 
 test("results that wait for a turn keep their order, and outlast an abort", limit, async () => {
-  const [channel, controller, seen] = [chan(3), new AbortController(), []];
+  const [channel, controller, seen] = [chan(1), new AbortController(), []];
+  const values = Array.from({ length: 21 }, (_, index) => index);
   const receive = () => channel.recv({ signal: controller.signal }).then((value) => seen.push(value));
   const receives = [];
-  for (const value of [1, 2, 3]) {
+  for (const value of values.slice(0, -1)) {
     channel.trySend(value);
     receives.push(receive());
     work(12);
   }
   receives.push(receive());
-  channel.trySend(4);
+  channel.trySend(values.at(-1));
   controller.abort();
   await Promise.all(receives);
-  assert.deepEqual([seen, await drain(channel)], [[1, 2, 3, 4], []]);
+  assert.deepEqual([seen, await drain(channel)], [values, []]);
 });
 
 test("main can poll a task", limit, () => {

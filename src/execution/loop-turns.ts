@@ -6,6 +6,12 @@ import { now, SLICE_MS } from "../scheduler/clock.ts";
 import { setImmediate } from "../timers.ts";
 import { askForLoopTurn } from "./running.ts";
 
+/** Reading the clock costs a third of an operation, so while they come in rapid succession, most skip it. */
+const RAPID_MS = 0.1;
+const SKIPPED_IF_RAPID = 15;
+
+let lookedAt = 0;
+let skipsLeft = 0;
 let sliceEndsAt = 0;
 let hasTurned = true;
 const held: (() => void)[] = [];
@@ -16,7 +22,10 @@ function release(): void {
 }
 
 function isTurnOverdue(): boolean {
+  if (skipsLeft-- > 0) return false;
   const time = now();
+  skipsLeft = time - lookedAt < RAPID_MS ? SKIPPED_IF_RAPID : 0;
+  lookedAt = time;
   if (time < sliceEndsAt) return false;
   if (!hasTurned) return true;
   hasTurned = false;

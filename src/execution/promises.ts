@@ -96,6 +96,8 @@ export class PendingOperation<Subject> implements Awaited {
   private readonly awaited: 0 | 1;
   /** Set if it was called off after it had been woken, in case it then waits again. */
   private lateAbort: { reason: unknown } | undefined;
+  private hasWaited = false;
+  private hasEnded = false;
 
   constructor(
     operation: Operation<Subject>,
@@ -119,7 +121,8 @@ export class PendingOperation<Subject> implements Awaited {
 
   commit(): this {
     try {
-      if (!this.operation.commit(this.g, this.subject)) this.wake();
+      this.hasWaited = this.operation.commit(this.g, this.subject);
+      if (!this.hasWaited) this.wake();
       else if (this.lateAbort) this.callOff(this.lateAbort.reason);
     } catch (error) {
       this.end(this.reject, error);
@@ -139,8 +142,9 @@ export class PendingOperation<Subject> implements Awaited {
     else this.end(this.resolve, value as never);
   }
 
-  /** It must not have settled. */
   callOff(reason: unknown): void {
+    // Its result may still wait for a turn of the event loop.
+    if (this.hasEnded) return;
     const { withdraw } = this.operation;
     if (withdraw ? withdraw(this.g, this.subject) : unpark(this.g)) this.end(this.reject, reason);
     else this.lateAbort = { reason };
@@ -155,7 +159,9 @@ export class PendingOperation<Subject> implements Awaited {
     unsettled.awaited -= this.awaited;
     removeListener(words[this.g + G.Listener]);
     freeRecord(this.g);
-    settle(value);
+    this.hasEnded = true;
+    if (this.awaited) settleInTurn(settle, value, this.hasWaited);
+    else settle(value);
   }
 }
 
@@ -165,20 +171,8 @@ export function perform<T, Subject>(
   options?: WaitOptions,
 ): Promise<T> {
   return abortableWait<T>(options, (resolve, reject) => {
-    let hasWaited = false;
-    let hasEnded = false;
-    const end = <V>(settle: (value: V) => void, value: V): void => {
-      hasEnded = true;
-      settleInTurn(settle, value, hasWaited);
-    };
-    const pending = new PendingOperation(
-      operation,
-      prepare(),
-      (value) => end(resolve, value),
-      (error) => end(reject, error),
-    ).commit();
-    hasWaited = true;
-    return (reason) => hasEnded || pending.callOff(reason);
+    const pending = new PendingOperation(operation, prepare(), resolve, reject).commit();
+    return (reason) => pending.callOff(reason);
   });
 }
 
