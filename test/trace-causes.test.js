@@ -1,6 +1,9 @@
 import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, test } from "node:test";
-import { runTraced, waitsIn } from "./support/tracing.js";
+import { runNode } from "./support/process.js";
+import { CLI, eventsIn, runTraced, waitsIn } from "./support/tracing.js";
 
 /** Each pattern must match one of the longest waits. */
 async function assertNames(source, options, ...patterns) {
@@ -94,13 +97,23 @@ describe("the report names", { timeout: 120_000 }, () => {
     );
   });
 
-  test("too few Ps for a flood of goroutines that are briefer than a switch", () =>
-    assertNames(
+  test("too few Ps for a flood of brief goroutines, also if the thread lost its core between two", async () => {
+    const { cwd } = await runTraced(
       `await go(() => {});
       await go(function flood() { for (let i = 0; i < 30_000; i++) go(function tiny() {}); });`,
       { procs: 1 },
-      /tiny: All Ps were busy\./,
-    ));
+    );
+    assert.match(waitsIn(cwd).join("\n"), /^tiny: All Ps were busy\./m);
+
+    const pausedAt = eventsIn(cwd)
+      .filter(({ cat, name }) => cat === "thread" && name === "tiny")
+      .at(-10).ts;
+    const delayed = (ts) => (Number(ts) < pausedAt ? ts : Number(ts) + 60e6);
+    const text = readFileSync(join(cwd, "trace.json"), "utf8");
+    writeFileSync(join(cwd, "trace.json"), text.replace(/(?<="ts":)[\d.]+/g, delayed));
+    assert.equal((await runNode([CLI, "report", "trace.json"], { cwd })).code, 0);
+    assert.match(waitsIn(cwd).join("\n"), /^tiny: All Ps were busy\./m);
+  });
 
   test("a wait that was cancelled, and a goroutine that a group's limit held back", () =>
     assertNames(

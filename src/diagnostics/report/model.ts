@@ -30,8 +30,9 @@ export class Track {
   name = "";
   readonly slices: Series = new Series();
   readonly marks: Series = new Series();
-  /** On a P's track, the thread of each slice. */
+  /** On a P's track, the thread of each slice, and since when its goroutine had been runnable. */
   readonly threads: number[] = [];
+  readonly runnableSince: number[] = [];
   /** On a thread's track. */
   readonly stalls: Series = new Series();
   readonly stallDetails: Stall[] = [];
@@ -126,6 +127,16 @@ export class Model {
     goroutine.home = args.pinned ? tid : undefined;
   }
 
+  /** It comes before the thread's slice. */
+  private addTurnOnProcessor(event: EventOf<"processor">): void {
+    const { slices, threads, runnableSince } = this.track(event);
+    const index = event.args.g - 1;
+    slices.add(event.ts, event.dur, index);
+    threads.push(event.args.thread);
+    const isRunnable = this.stateOf(index) === State.Runnable;
+    runnableSince.push(isRunnable ? this.changes.times[this.goroutines[index].change] : event.ts);
+  }
+
   /** It comes straight after the slice that it is in, if any. */
   private addStall(event: EventOf<"stuck">): void {
     const { ts, dur, tid, name, args } = event;
@@ -169,8 +180,7 @@ export class Model {
         this.addRun(event);
         break;
       case "processor":
-        this.track(event).slices.add(event.ts, event.dur, event.args.g - 1);
-        this.track(event).threads.push(event.args.thread);
+        this.addTurnOnProcessor(event);
         break;
       case "stuck":
         this.addStall(event);

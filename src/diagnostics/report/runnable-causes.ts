@@ -37,15 +37,18 @@ class Occupation {
     return this;
   }
 
-  addSlices({ slices, threads }: Track): this {
+  addSlices({ slices, threads, runnableSince }: Track): this {
     let lastEnd = Number.NEGATIVE_INFINITY;
     slices.overlap(this.wait.start, this.wait.end, (index, start, end) => {
       const goroutine = slices.values[index];
-      this.busy += end - (start - lastEnd <= SWITCH ? lastEnd : start);
+      // With work in its queue, a P is not free just because its thread lost its core in a switch.
+      const hadWork = threads[index] === threads[index - 1] && runnableSince[index] <= lastEnd;
+      const busyFrom = hadWork || start - lastEnd <= SWITCH ? lastEnd : start;
+      this.busy += end - busyFrom;
       lastEnd = end;
       this.byGoroutine.set(goroutine, (this.byGoroutine.get(goroutine) ?? 0) + end - start);
       const thread = this.model.threads.get(threads[index]);
-      if (thread !== undefined) this.addStalls(thread, start, end);
+      if (thread !== undefined) this.addStalls(thread, busyFrom, end);
     });
     return this;
   }
