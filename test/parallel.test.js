@@ -193,6 +193,30 @@ fromEveryCaller("a function that cannot be copied closes the input", ["ERR_GO_CA
   return [await failureOf(() => parallel(input, (item) => uncopyable.has(item)).toArray()), input.locked];
 });
 
+fromEveryCaller("a timeout ends a call over a branch of a tee", "TimeoutError", () =>
+  failureOf(() => parallel(new ReadableStream().tee()[0], String, { timeout: 5 }).toArray()),
+);
+
+fromEveryCaller("a call that ends before its first item destroys its stream", ["AbortError", true], async () => {
+  const input = new PassThrough();
+  return [await failureOf(() => parallel(input, String, { signal: AbortSignal.abort() }).toArray()), input.destroyed];
+});
+
+fromEveryCaller("an error from closing the input hides no earlier one", ["item", "item", "closing"], async () => {
+  const closing = () => ({
+    [Symbol.iterator]: () => ({ next: () => ({ value: 0 }), return: () => Promise.reject(new Error("closing")) }),
+  });
+  const fail = () => Promise.reject(new Error("item"));
+  async function takeFirst(fn) {
+    for await (const _ of parallel(closing(), fn)) break;
+  }
+  return [
+    await failureOf(() => parallel(closing(), fail).toArray()),
+    await failureOf(() => takeFirst(fail)),
+    await failureOf(() => takeFirst(String)),
+  ];
+});
+
 fromEveryCaller("an endless input gives results with no limit", 0, async () => {
   function* naturals() {
     for (let n = 0; ; n++) yield n;
@@ -297,6 +321,8 @@ test("items that wait for ever are a deadlock, and an abandoned iterator lets th
   const start = 'import { chan, parallel } from "gosched";';
   const stuck = await runProject({ "main.js": `${start} await parallel([1], () => chan().recv()).toArray();` });
   assert.match(stuck.stderr, /ERR_GO_DEADLOCK/);
+  const unfed = await runProject({ "main.js": `${start} await parallel(chan(), String).toArray();` });
+  assert.match(unfed.stderr, /ERR_GO_DEADLOCK/);
   const left = await runProject({
     "main.js": `${start} console.log((await parallel(Array(1e5).keys(), (n) => n + 1)[Symbol.asyncIterator]().next()).value);`,
   });

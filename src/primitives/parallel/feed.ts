@@ -1,12 +1,13 @@
 /** Pulls the input of a `parallel` into batches, only as far as it is asked to. */
 
+import { ownSignals } from "../../execution/cancellation.ts";
 import { checkResult } from "../../execution/iteration.ts";
 import { now } from "../../scheduler/clock.ts";
 import { clearImmediate, setImmediate } from "../../timers.ts";
 import { Chan } from "../channel.ts";
 import { Ticker } from "../ticker.ts";
 import { Batch } from "./batch.ts";
-import { type Input, type InputIterator, interruptInput, openAsync } from "./input.ts";
+import { closeInput, type Input, type InputIterator, openAsync } from "./input.ts";
 
 /** How long a batch should take to fill, and to run. It is long beside a spawn, and short beside a time slice. */
 export const BATCH_MS = 4;
@@ -43,6 +44,7 @@ export class Feed {
       ? openAsync(input as AsyncIterable<unknown>)
       : (input as Iterable<unknown>)[Symbol.iterator]();
     this.controller = input instanceof Chan || input instanceof Ticker ? new AbortController() : undefined;
+    if (this.controller !== undefined) ownSignals.add(this.controller.signal);
   }
 
   /** Starts up to `most` items, now or later. */
@@ -123,7 +125,6 @@ export class Feed {
 
   /** After `halt`. */
   async close(): Promise<void> {
-    if (this.isPulling) await interruptInput(this.input, this.iterator);
-    else if (!this.hasEnded) await this.iterator.return?.();
+    if (this.isPulling || !this.hasEnded) await closeInput(this.input, this.iterator, this.isPulling);
   }
 }

@@ -4,6 +4,8 @@ import { Readable } from "node:stream";
 export type Input = Iterable<unknown> | AsyncIterable<unknown>;
 export type InputIterator = Iterator<unknown> | AsyncIterator<unknown>;
 
+function ignore(): void {}
+
 const interruptible = new WeakSet<object>();
 
 /** For an iterator whose `return` ends a pending `next`. A generator's waits behind it. */
@@ -12,10 +14,10 @@ export function markInterruptible<T extends AsyncIterator<unknown>>(iterator: T)
   return iterator;
 }
 
-/** The stream's own iterator is not interruptible. */
+/** The stream's own iterator would cancel it only after a pending read. */
 function iterateWebStream(stream: ReadableStream): AsyncIterator<unknown> {
   const reader = stream.getReader();
-  return markInterruptible({
+  return {
     async next(): Promise<IteratorResult<unknown>> {
       let step: IteratorResult<unknown> | undefined;
       try {
@@ -26,11 +28,12 @@ function iterateWebStream(stream: ReadableStream): AsyncIterator<unknown> {
       }
     },
     async return(): Promise<IteratorResult<unknown>> {
-      const cancelled = reader.cancel();
+      // For a branch of a tee, this settles only when the other branch ends.
+      reader.cancel().catch(ignore);
       reader.releaseLock();
-      return { done: true, value: await cancelled };
+      return { done: true, value: undefined };
     },
-  });
+  };
 }
 
 export function openAsync(input: AsyncIterable<unknown>): AsyncIterator<unknown> {
@@ -44,12 +47,12 @@ function isDestroyable(input: Input): input is Readable {
   return input instanceof Readable && typeof Reflect.get(input, "method") !== "string";
 }
 
-/**
- * For while a `next` is pending. That may never end, so a `return` that waits for it is not awaited.
- * An error now would be about an item that nobody asked for.
- */
-export async function interruptInput(input: Input, iterator: InputIterator): Promise<void> {
-  const closing = Promise.resolve(iterator.return?.()).catch(() => {});
-  if (isDestroyable(input)) input.destroy();
-  if (interruptible.has(iterator)) await closing;
+export async function closeInput(input: Input, iterator: InputIterator, isPulling: boolean): Promise<void> {
+  // A stream's iterator does this only between two items.
+  if (isDestroyable(input)) input.on("error", ignore).destroy();
+  const closing = Promise.resolve(iterator.return?.());
+  if (!isPulling) return void (await closing);
+  // An error now would be about an item that nobody asked for, and the pending `next` may never end.
+  const closed = closing.catch(ignore);
+  if (interruptible.has(iterator)) await closed;
 }

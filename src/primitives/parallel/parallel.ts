@@ -9,6 +9,7 @@ import { type Results, Run } from "./run.ts";
 
 async function* valuesOf(start: () => Run): AsyncGenerator<unknown, void> {
   const run = start();
+  let hasFailed = false;
   try {
     for (let results = await run.next(); results !== undefined; results = await run.next()) {
       for (const value of results.values) {
@@ -17,8 +18,11 @@ async function* valuesOf(start: () => Run): AsyncGenerator<unknown, void> {
       }
       if (results.failure !== undefined) throw results.failure.error;
     }
+  } catch (error) {
+    hasFailed = true;
+    throw error;
   } finally {
-    await run.close();
+    await run.close(hasFailed);
   }
 }
 
@@ -49,13 +53,17 @@ class Parallel {
   async toArray(): Promise<unknown[]> {
     const run = this.#start(false);
     const parts: Results[] = [];
+    let hasFailed = false;
     try {
       for (let results = await run.next(); results !== undefined; results = await run.next()) {
         if (results.failure !== undefined) throw results.failure.error;
         parts.push(results);
       }
+    } catch (error) {
+      hasFailed = true;
+      throw error;
     } finally {
-      await run.close();
+      await run.close(hasFailed);
     }
     if (this.#isOrdered) parts.sort((a, b) => a.first - b.first);
     return joined(parts);

@@ -236,12 +236,14 @@ export class Run implements Sink, Awaited {
     throw this.abort.reason;
   }
 
-  /** Cancels what is left, waits for it, and closes the input. */
-  async close(): Promise<void> {
+  /** Cancels what is left, waits for it, and closes the input. An error from that must not hide an earlier one. */
+  async close(hasFailed: boolean): Promise<void> {
     this.cancel();
     while (this.tasks.size > 0) await this.change();
     this.stopWatching();
     releaseLinks(this.linked);
-    await this.feed.close();
+    await this.feed.close().catch((error) => {
+      if (!hasFailed) throw error;
+    });
   }
 }
