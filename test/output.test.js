@@ -45,6 +45,16 @@ for (const [title, destination] of Object.entries({
   "a slow reader": '2>&1 | "$0" slow.cjs',
 })) {
   describe(`output into ${title}`, posixOnly, () => {
+    test("a pipeline into stdout leaves it open for the thread's other goroutines", async () => {
+      const program = `import { pipeline } from "node:stream/promises";
+        await go(async () => {
+          await pipeline(["piped\\n"], process.stdout);
+          await sleep(1);
+          console.log("later");
+        });`;
+      assert.deepEqual(await linesOf(destination, program), ["piped", "later"]);
+    });
+
     test("a task's lines come before main's, also when the task then spins", async () => {
       const program = `const log = () => { for (const word of ["one", "two", "three"]) console.log(word); };
         await go(log);

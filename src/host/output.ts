@@ -104,6 +104,11 @@ function openStream(fd: number): Writable {
       if (isExcused) stream.emit("error", failure);
       done(isExcused ? undefined : failure);
     },
+    // Like Node's own, it outlives a pipeline that ends or destroys it. Other goroutines of the thread still need it.
+    destroy(error: Error | null, done: Done): void {
+      done(error);
+      (stream as Writable & { _undestroy(): void })._undestroy();
+    },
   });
   return Object.assign(stream, { fd, isTTY: process.getBuiltinModule("node:tty").isatty(fd) || undefined });
 }
