@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { after, chan, go, select, shared, stats, transfer, trySelect } from "../dist/index.js";
+import { fromEveryCaller } from "./support/callers.js";
 import { runProject } from "./support/process.js";
 
 const limit = { timeout: 15_000 };
@@ -175,3 +176,20 @@ describe("what cannot move", limit, () => {
       assert.throws(() => transfer(value), { code: "ERR_GO_ARGUMENT" });
   });
 });
+
+fromEveryCaller(
+  "a transferred result reaches a select, and every holder of its task",
+  Array(8).fill(2 ** 17),
+  async () => {
+    const make = () => transfer(new Uint8Array(2 ** 17));
+    const lengthOf = async (task) => (await task).length;
+    const lengths = [];
+    for (const spawn of [go.with({ name: "maker" }), go.blocking]) {
+      const [selected, handed] = [spawn(make), spawn(make)];
+      const holders = [go(lengthOf, handed), go(lengthOf, handed)];
+      lengths.push((await select({ selected })).value.length, await go(lengthOf, selected));
+      lengths.push(...(await Promise.all(holders)));
+    }
+    return lengths;
+  },
+);

@@ -27,6 +27,12 @@ export function settleTaskRecord(record: number, value: unknown, threw: boolean)
   closeLatch(record);
 }
 
+/** For a record that no other thread is reading. */
+export function replaceOutcome(record: number, value: unknown, threw: boolean): void {
+  clearSlot(goroutineOf(record) + G.Value);
+  writeOutcome(goroutineOf(record), value, threw);
+}
+
 /** For a goroutine that has ended. Its record is left as it is. */
 export function peekOutcome(g: number): unknown {
   const outcome: Outcome = words[g + G.Outcome];

@@ -9,10 +9,11 @@ import { words } from "../memory/arena.ts";
 import { G, Outcome } from "../memory/layout.ts";
 import { beginMethod } from "../receivers.ts";
 import { removeListener } from "../scheduler/listeners.ts";
+import { moved } from "../values/transfer.ts";
 import { Canceller } from "./canceller.ts";
 import { type Awaited, unsettled } from "./promises.ts";
 import { freeRecord, readOutcome } from "./records.ts";
-import { newTaskRecord, peekOutcome, settleTaskRecord } from "./shared-task.ts";
+import { newTaskRecord, peekOutcome, replaceOutcome, settleTaskRecord } from "./shared-task.ts";
 import { closeLatch } from "./waitable.ts";
 
 /** A state above these is a pending task's goroutine, plus AWAITED once somebody waits for it. */
@@ -32,6 +33,10 @@ class TaskExtras {
   /** Its record, once it has crossed threads, and the wrapper that keeps that alive. */
   record = 0;
   wrapper: object | undefined;
+  /** A select needs the record too, but only a task that has crossed has its outcome read from there. */
+  hasCrossed = false;
+  /** This thread has taken transferred buffers out of the record. */
+  isRecordSpent = false;
   onCancel: (() => void) | undefined;
   readonly onEnd: ((outcome: Outcome, valueOrError: unknown) => void)[] = [];
 }
@@ -73,8 +78,10 @@ export class TaskPromise extends Promise<unknown> implements Awaited {
   }
 
   /** @returns Its record. When that is new, `wrap` must tie the one reference to a wrapper. */
-  static share(task: TaskPromise, wrap: (record: number) => object): number {
+  static share(task: TaskPromise, crosses: boolean, wrap: (record: number) => object): number {
     const extras = TaskPromise.extrasOf(task);
+    extras.hasCrossed ||= crosses;
+    TaskPromise.#refillRecord(task, extras);
     if (extras.record !== 0) return extras.record;
     extras.record = newTaskRecord(task.#state > 0 ? TaskPromise.goroutineOf(task) : undefined);
     extras.wrapper = wrap(extras.record);
@@ -82,6 +89,19 @@ export class TaskPromise extends Promise<unknown> implements Awaited {
     if (task.#state === REJECTED) task.catch(ignore);
     if (task.#state < 0) settleTaskRecord(extras.record, task.#content, task.#state === REJECTED);
     return extras.record;
+  }
+
+  /** Other holders get copies of the buffers that were moved here. */
+  static #refillRecord(task: TaskPromise, extras: TaskExtras): void {
+    if (!extras.hasCrossed || !extras.isRecordSpent) return;
+    extras.isRecordSpent = false;
+    replaceOutcome(extras.record, task.#content, task.#state === REJECTED);
+  }
+
+  /** For a settled task. */
+  static outcomeOf(task: TaskPromise): unknown {
+    if (task.#state === REJECTED) throw task.#content;
+    return task.#content;
   }
 
   /** For a pending task. Unlike a cancellation, this counts as an error. */
@@ -120,6 +140,7 @@ export class TaskPromise extends Promise<unknown> implements Awaited {
     releaseLinks(this.#content as SourceUnit[]);
     extras?.canceller?.stop();
     this.#state = FULFILLED;
+    const takenBefore = moved.taken;
     try {
       this.#content = record === 0 ? readOutcome(g) : peekOutcome(g);
       if (extras?.failure) throw extras.failure;
@@ -132,8 +153,12 @@ export class TaskPromise extends Promise<unknown> implements Awaited {
     }
     this.#resolve = ignore;
     if (record === 0) freeRecord(g);
-    else closeLatch(record);
     if (extras === undefined) return;
+    if (record !== 0) {
+      extras.isRecordSpent = moved.taken !== takenBefore;
+      TaskPromise.#refillRecord(this, extras);
+      closeLatch(record);
+    }
     const outcome = wasCancelled ? Outcome.Cancelled : this.#state === REJECTED ? Outcome.Threw : Outcome.Value;
     for (const callback of extras.onEnd.splice(0)) callback(outcome, this.#content);
   }

@@ -228,10 +228,14 @@ function openTask(record: number): Task {
 }
 
 /** Goroutines on one thread must not share a promise's value, so only on main is the promise itself the wrapper. */
-export function recordOfTask(value: unknown): number | undefined {
+export function recordOfTask(value: unknown, crosses: boolean): number | undefined {
   if (value instanceof Task) return value.share();
   if (!(value instanceof TaskPromise)) return undefined;
-  return TaskPromise.share(value, (record) => track(record, onMain ? value : openTask(record)));
+  return TaskPromise.share(value, crosses, (record) => track(record, onMain ? value : openTask(record)));
 }
 
-defineHandleType(HandleKind.Task, { open: openTask, destroy: destroyTaskRecord, addressOf: recordOfTask });
+defineHandleType(HandleKind.Task, {
+  open: openTask,
+  destroy: destroyTaskRecord,
+  addressOf: (value) => recordOfTask(value, true),
+});

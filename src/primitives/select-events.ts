@@ -2,6 +2,7 @@
 import { hasAborted, recordOfSignal } from "../execution/shared-signal.ts";
 import { goroutineOf, peekOutcome } from "../execution/shared-task.ts";
 import { recordOfTask } from "../execution/task.ts";
+import { TaskPromise } from "../execution/task-promise.ts";
 import { isClosed } from "../execution/waitable.ts";
 import { words } from "../memory/arena.ts";
 import { Counted, HandleKind } from "../memory/layout.ts";
@@ -77,6 +78,9 @@ export function eventOf(source: unknown): EventCase | undefined {
   if (source instanceof Handle) {
     return words[source.address + Counted.Kind] === HandleKind.Ticker ? new TickCase(source.address) : undefined;
   }
-  const task = recordOfTask(source);
-  return task === undefined ? undefined : new LatchCase(task, isClosed, () => peekOutcome(goroutineOf(task)));
+  const task = recordOfTask(source, false);
+  if (task === undefined) return undefined;
+  return new LatchCase(task, isClosed, () =>
+    source instanceof TaskPromise ? TaskPromise.outcomeOf(source) : peekOutcome(goroutineOf(task)),
+  );
 }

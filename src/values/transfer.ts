@@ -97,6 +97,9 @@ export function afterSending(sent: Promise<void>, transfers: Transfers | undefin
   return transfers === undefined || transfers.isEmpty ? sent : sent.then(() => transfers.complete());
 }
 
+/** How many moved buffers this thread has taken. A payload that held one cannot be read again. */
+export const moved = { taken: 0 };
+
 export function receiveMoved(record: number): ArrayBuffer {
   const buffer = keeper.fetch(record) as ArrayBuffer | undefined;
   if (buffer === undefined) {
@@ -106,6 +109,7 @@ export function receiveMoved(record: number): ArrayBuffer {
         "Leave out transfer(), or use a shared() array.",
     );
   }
+  moved.taken++;
   noteRelief(buffer.byteLength);
   return buffer;
 }
