@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { after, chan, go, group, select, sleep, ticker, trySelect } from "gosched";
+import { Mutex, WaitGroup } from "gosched/sync";
 import { drain, failureOf, fromEveryCaller, limit } from "./support/callers.js";
 
 /** A starved event loop would starve the test's own timeout too. */
@@ -76,9 +77,30 @@ test("results that wait for a turn keep their order, and outlast an abort", limi
   assert.deepEqual([seen, await drain(channel)], [values, []]);
 });
 
-test("main can poll a task", limit, () => {
-  const [task, isPatient] = [go(answerSoon), patience()];
-  let selected;
-  while (selected === undefined && isPatient()) selected = trySelect({ task });
-  assert.deepEqual(selected, { key: "task", ok: true, value: 42 });
+test("main can poll a task, alone or beside a case that is always ready", limit, () => {
+  const [channel, isPatient] = [chan(1), patience()];
+  for (const ready of [undefined, channel]) {
+    const task = go(answerSoon);
+    let selected;
+    while (selected?.key !== "task" && isPatient()) {
+      channel.trySend(0);
+      selected = trySelect({ task, ready });
+    }
+    assert.deepEqual(selected, { key: "task", ok: true, value: 42 });
+  }
 });
+
+for (const [name, step] of Object.entries({
+  "go.main": () => go.main(() => {}),
+  "mutex.run": () => new Mutex().run(() => {}),
+  "mutex.lock": () => new Mutex().lock(),
+  "waitGroup.wait": () => new WaitGroup().wait(),
+})) {
+  test(`a timer fires on main beside a loop of ${name}`, limit, async () => {
+    const isPatient = patience();
+    let hasFired = false;
+    setTimeout(() => (hasFired = true), 20);
+    while (!hasFired && isPatient()) await step();
+    assert.ok(hasFired);
+  });
+}

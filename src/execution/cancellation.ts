@@ -20,7 +20,7 @@ import { unpark } from "./unpark.ts";
 
 const reasons = new WeakSet<object>();
 
-/** Signals that only a goroutine's cancellation aborts, or whose original is counted on its own thread. */
+/** Signals that only the runtime or a goroutine's cancellation aborts, or whose original is counted on its own thread. */
 export const ownSignals: WeakSet<AbortSignal> = new WeakSet();
 
 /** While a signal of the user's could end some wait, that wait is no deadlock. */
@@ -37,6 +37,13 @@ export abstract class Background implements Listener {
 /** Whether `error` only says that some goroutine of this thread was cancelled, which is no failure. */
 export function isCancellation(error: unknown): boolean {
   return reasons.has(error as object) || reasons.has((error as Error | undefined)?.cause as object);
+}
+
+/** For waits that belong to no goroutine. */
+export function shutdownReason(): DOMException {
+  const reason = new DOMException("The runtime was shut down", "AbortError");
+  reasons.add(reason);
+  return reason;
 }
 
 /** Looks for a request. @returns Whether the goroutine is cancelled. */

@@ -34,12 +34,23 @@ function isTurnOverdue(): boolean {
   return false;
 }
 
-/** For an operation that has taken effect. Results keep their order, so one that is held holds all that follow. */
-export function settleInTurn<V>(settle: (value: V) => void, value: V, hasWaited: boolean): void {
-  if (held.length === 0 && (hasWaited || !isTurnOverdue())) {
-    settle(value);
-    return;
-  }
-  held.push(() => settle(value));
+/** Results keep their order, so one that is held holds all that follow. */
+function mustHold(hasWaited: boolean): boolean {
+  return held.length > 0 || (!hasWaited && isTurnOverdue());
+}
+
+function hold(settle: () => void): void {
+  held.push(settle);
   askForLoopTurn();
+}
+
+/** For an operation that has taken effect. */
+export function settleInTurn<V>(settle: (value: V) => void, value: V, hasWaited: boolean): void {
+  if (mustHold(hasWaited)) hold(() => settle(value));
+  else settle(value);
+}
+
+/** The same, for one that has no promise yet. @returns What it must wait for, if anything. */
+export function overdueTurn(): Promise<void> | undefined {
+  return mustHold(false) ? new Promise(hold) : undefined;
 }

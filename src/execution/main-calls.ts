@@ -6,11 +6,12 @@ import { variableBehind } from "../linker/cells.ts";
 import { holderOf } from "../linker/packages.ts";
 import { defineMainHandler } from "../linker/requests.ts";
 import { withoutLinking } from "../linker/source-unit.ts";
-import { halves, words } from "../memory/arena.ts";
+import { halves, MAIN_THREAD, words } from "../memory/arena.ts";
 import { G, GHalf, Kind, Outcome } from "../memory/layout.ts";
 import { type AnyFunction, Tag } from "../values/code.ts";
 import { clearSlot, takeSlot, writeSlot } from "../values/slots.ts";
 import { copyContext, emptyContext, enterContext } from "./context.ts";
+import { settleInTurn } from "./loop-turns.ts";
 import { deliver, freeRecord, newRecord, writeOutcome } from "./records.ts";
 
 function partOfCall(key: string): string {
@@ -50,19 +51,51 @@ function call(g: number): unknown {
   return Reflect.apply(fn, Tag.codeOf(fn) ? undefined : holderOf(fn), args);
 }
 
+function isFromMain(g: number): boolean {
+  return halves[2 * g + GHalf.ReportThread] === MAIN_THREAD;
+}
+
+function reply(g: number): void {
+  deliver(g, halves[2 * g + GHalf.ReportThread], words[g + G.ReportTo]);
+}
+
+/** The call whose function is on the stack. Its record is 0 once the caller has been dismissed. */
+let current: { g: number } | undefined;
+
+/** A shutdown waits for calls to end, so the caller of one that shuts down is told at once that it was cancelled. */
+export function dismissCaller(): void {
+  if (current === undefined || current.g === 0 || isFromMain(current.g)) return;
+  words[current.g + G.Outcome] = Outcome.Cancelled;
+  reply(current.g);
+  current.g = 0;
+}
+
+function begin(request: { g: number }): unknown {
+  current = request;
+  try {
+    return emptyContext().runInAsyncScope(call, undefined, request.g);
+  } finally {
+    current = undefined;
+  }
+}
+
 /** Main has no safepoints, so a call that has started is cancelled when it ends. */
 async function run(g: number): Promise<void> {
+  const request = { g };
   let value: unknown;
   let threw = false;
   try {
-    value = await emptyContext().runInAsyncScope(call, undefined, g);
+    value = await begin(request);
   } catch (error) {
+    if (request.g === 0) throw error;
     value = error;
     threw = true;
   }
+  if (request.g === 0) return;
   if (words[g + G.Cancel] !== 0 && !threw) words[g + G.Outcome] = Outcome.Cancelled;
   else writeOutcome(g, value, threw);
-  deliver(g, halves[2 * g + GHalf.ReportThread], words[g + G.ReportTo]);
+  if (isFromMain(g)) settleInTurn(reply, g, false);
+  else reply(g);
 }
 
 /** For a record from `newMainCall` that reports to a listener. */

@@ -7,6 +7,7 @@ import type { Frame } from "../linker/unit.ts";
 import type { AnyFunction } from "../values/code.ts";
 import { awaitValue, isThenable } from "./await.ts";
 import { enterTry, leaveTry } from "./cancellation.ts";
+import { overdueTurn } from "./loop-turns.ts";
 import { ownContinuations } from "./owner.ts";
 import { perform, performRegardless } from "./promises.ts";
 import { type Operation, running, SUSPENDED, saveFrame, suspendFor } from "./running.ts";
@@ -92,6 +93,8 @@ export async function runWithPromises<T>(routine: Routine<T>): Promise<T> {
       }
       next = routine.next(value);
     }
+    const turn = overdueTurn();
+    if (turn !== undefined) await turn;
     return next.value;
   } finally {
     leaveTry(owner);

@@ -1,12 +1,16 @@
 /** Giving back threads that are no longer needed. */
 
+import { shutdownReason } from "../execution/cancellation.ts";
 import { disposeThreadValues } from "../execution/per-thread.ts";
+import { rejectAwaited } from "../execution/promises.ts";
 import { FIRST_MACHINE, isInline, thisThread, words } from "../memory/arena.ts";
 import { compareAndSet, load } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
 import { Root, Thread } from "../memory/layout.ts";
+import { hasQueuedDetours } from "../scheduler/detours.ts";
 import { hasListeners } from "../scheduler/listeners.ts";
 import { lockedMachines, vacate } from "../scheduler/machines.ts";
+import { liveGoroutines } from "../scheduler/metrics.ts";
 import { evictArrivals } from "../scheduler/placement.ts";
 import { endActivity, ThreadState } from "../scheduler/threads.ts";
 import { setTimeout } from "../timers.ts";
@@ -42,5 +46,9 @@ export function retireWhenIdle(): void {
 
 /** For an M that has just gone to sleep. A shutdown does not wait for its I/O. */
 export function retireIfClosing(): void {
-  if (load(Root.Closing) !== 0) retireFrom(ThreadState.Asleep);
+  // A detour needs two Ms at once.
+  if (load(Root.Closing) === 0 || hasQueuedDetours()) return;
+  if (!hasListeners()) retireFrom(ThreadState.Asleep);
+  // What still waits is a callback's. A disposer may end that in good order.
+  else if (liveGoroutines() === 0 && disposeThreadValues()) rejectAwaited(shutdownReason());
 }

@@ -104,9 +104,7 @@ function selectIfReady(selection: Selection): Selected | undefined {
 
 export function trySelect(cases: Cases): Selected | undefined {
   reserveStack();
-  const selected = selectAtOnce(checked(cases));
-  if (selected !== undefined) return selected;
-  // A loop that polls a task, or a signal that a task's end aborts, keeps main's event loop from turning.
+  // A loop that polls a task keeps main's event loop from turning.
   if (onMain) hearOfEnds();
-  return selectIfReady(new Selection(cases));
+  return selectAtOnce(checked(cases)) ?? selectIfReady(new Selection(cases));
 }

@@ -2,6 +2,7 @@
 import { badArgument, checkDuration } from "../arguments.ts";
 import { GoError } from "../errors.ts";
 import { askToInterrupt, wakeIfParkedAndMobile } from "../execution/canceller.ts";
+import { dismissCaller } from "../execution/main-calls.ts";
 import { disposeThreadValues } from "../execution/per-thread.ts";
 import { goroutineRecords } from "../memory/allocator.ts";
 import { FIRST_MACHINE, MONITOR_THREAD, onMain } from "../memory/arena.ts";
@@ -37,15 +38,21 @@ function reachAll(records: number[]): void {
   });
 }
 
+function timedOut(): GoError {
+  const { goroutines } = stats();
+  const cause =
+    goroutines > 0
+      ? `with ${goroutines} goroutines left. They may be in a call that has not returned, or in a \`finally\` block`
+      : "waiting for a go.main() call, a perThread() disposer or a callback on another thread";
+  return new GoError(
+    "ERR_GO_LIMIT",
+    `shutdown() timed out ${cause}. Allow more time, or end the process with process.exit().`,
+  );
+}
+
 async function repeatUntil(isDone: () => boolean, deadline: number, action: () => void): Promise<void> {
   for (let pause = 1; !isDone(); pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
-    if (now() > deadline) {
-      throw new GoError(
-        "ERR_GO_LIMIT",
-        `shutdown() timed out with ${stats().goroutines} goroutines left. They may be in a call that has not ` +
-          "returned, or in a `finally` block. Allow more time, or end the process with process.exit().",
-      );
-    }
+    if (now() > deadline) throw timedOut();
     action();
     await sleep(Math.min(pause, Math.max(deadline - now(), 1)));
   }
@@ -64,6 +71,7 @@ export async function shutdown(options: { timeout?: number } = {}): Promise<void
   const deadline = now() + timeout;
   // Goroutines that cleanup starts are left to finish.
   const records = cancelAll();
+  dismissCaller();
   await repeatUntil(
     () => stats().goroutines === 0,
     deadline,

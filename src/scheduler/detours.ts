@@ -126,6 +126,10 @@ function slowLimit(): number {
   return words[Root.Procs] + words[Root.ExtraSlowDetours];
 }
 
+export function hasQueuedDetours(): boolean {
+  return DETOUR_QUEUES.some((queue) => lengthOf(queue) > 0);
+}
+
 export function hasDetourWork(): boolean {
   return lengthOf(Root.BlockingQueue) > 0 || (lengthOf(Root.SlowQueue) > 0 && load(Root.SlowDetours) < slowLimit());
 }

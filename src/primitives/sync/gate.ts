@@ -1,5 +1,7 @@
 /** A wait whose condition is checked under the record's lock, and whose waker does what the waiter came to do. */
+
 import { Use } from "../../abi.ts";
+import { overdueTurn } from "../../execution/loop-turns.ts";
 import { perform, type WaitOptions } from "../../execution/promises.ts";
 import { defineOperation, type Operation, suspendFor } from "../../execution/running.ts";
 import { parkUnless } from "../../execution/waitable.ts";
@@ -40,7 +42,7 @@ export class Gate {
   }
 
   promise(handle: Handle, options: WaitOptions | undefined, amount = 0): Promise<void> {
-    if (onMain && options === undefined && this.tryPass(handle, amount)) return Promise.resolve();
+    if (onMain && options === undefined && this.tryPass(handle, amount)) return overdueTurn() ?? Promise.resolve();
     return perform(this.operation, () => ({ handle, amount }), options);
   }
 

@@ -1,4 +1,5 @@
 import { Use } from "../../abi.ts";
+import { overdueTurn } from "../../execution/loop-turns.ts";
 import { perform, type WaitOptions, waitAgain } from "../../execution/promises.ts";
 import { call, type Routine, runRoutine, runWithPromises, wait } from "../../execution/routine.ts";
 import { defineOperation, type Operation, suspendFor } from "../../execution/running.ts";
@@ -61,7 +62,7 @@ export class Mutex extends SyncHandle {
   lock(options?: WaitOptions): Promise<void> {
     checkReceiver(this instanceof Mutex, "mutex");
     return onMain && options === undefined && this.tryLock()
-      ? Promise.resolve()
+      ? (overdueTurn() ?? Promise.resolve())
       : perform(locking, () => this, options);
   }
 
