@@ -193,6 +193,16 @@ fromEveryCaller("a function that cannot be copied closes the input", ["ERR_GO_CA
   return [await failureOf(() => parallel(input, (item) => uncopyable.has(item)).toArray()), input.locked];
 });
 
+fromEveryCaller("leaving the loop waits for a web stream that always has data", true, async () => {
+  let isClosed = false;
+  const input = new ReadableStream({
+    pull: (source) => source.enqueue(0),
+    cancel: () => sleep(20).then(() => (isClosed = true)),
+  });
+  for await (const _ of parallel(input, String)) break;
+  return isClosed;
+});
+
 fromEveryCaller("a timeout ends a call over a branch of a tee", "TimeoutError", () =>
   failureOf(() => parallel(new ReadableStream().tee()[0], String, { timeout: 5 }).toArray()),
 );

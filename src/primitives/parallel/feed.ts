@@ -125,6 +125,8 @@ export class Feed {
 
   /** After `halt`. */
   async close(): Promise<void> {
+    // Only an input that really waits is left to close by itself.
+    if (this.isPulling) await new Promise((resolve) => setImmediate(resolve));
     if (this.isPulling || !this.hasEnded) await closeInput(this.input, this.iterator, this.isPulling);
   }
 }

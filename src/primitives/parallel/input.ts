@@ -14,7 +14,10 @@ export function markInterruptible<T extends AsyncIterator<unknown>>(iterator: T)
   return iterator;
 }
 
-/** The stream's own iterator would cancel it only after a pending read. */
+/**
+ * The stream's own iterator would cancel it only after a pending read. This one is not marked interruptible, since
+ * cancelling a branch of a tee ends only when the other branch does.
+ */
 function iterateWebStream(stream: ReadableStream): AsyncIterator<unknown> {
   const reader = stream.getReader();
   return {
@@ -28,10 +31,9 @@ function iterateWebStream(stream: ReadableStream): AsyncIterator<unknown> {
       }
     },
     async return(): Promise<IteratorResult<unknown>> {
-      // For a branch of a tee, this settles only when the other branch ends.
-      reader.cancel().catch(ignore);
+      const cancelled = reader.cancel();
       reader.releaseLock();
-      return { done: true, value: undefined };
+      return { done: true, value: await cancelled };
     },
   };
 }
