@@ -48,11 +48,13 @@ for (const [title, destination] of Object.entries({
     test("a pipeline into stdout leaves it open for the thread's other goroutines", async () => {
       const program = `import { pipeline } from "node:stream/promises";
         await go(async () => {
-          await pipeline(["piped\\n"], process.stdout);
-          await sleep(1);
+          for (let i = 0; i < 2; i++) {
+            await pipeline(["piped\\n"], process.stdout);
+            await sleep(1);
+          }
           console.log("later");
         });`;
-      assert.deepEqual(await linesOf(destination, program), ["piped", "later"]);
+      assert.deepEqual(await linesOf(destination, program), ["piped", "piped", "later"]);
     });
 
     test("a task's lines come before main's, also when the task then spins", async () => {

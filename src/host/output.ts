@@ -106,8 +106,11 @@ function openStream(fd: number): Writable {
     },
     // Like Node's own, it outlives a pipeline that ends or destroys it. Other goroutines of the thread still need it.
     destroy(error: Error | null, done: Done): void {
+      const revive = (): void => (stream as Writable & { _undestroy(): void })._undestroy();
       done(error);
-      (stream as Writable & { _undestroy(): void })._undestroy();
+      revive();
+      // Node notes the close a tick later, and the next pipeline would wait for ever on a stream that has closed.
+      process.nextTick(revive);
     },
   });
   return Object.assign(stream, { fd, isTTY: process.getBuiltinModule("node:tty").isatty(fd) || undefined });
