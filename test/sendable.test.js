@@ -143,3 +143,35 @@ describe("a codec", limit, () => {
       assert.throws(() => sendable(...args), { code: "ERR_GO_ARGUMENT" });
   });
 });
+
+test("a reason that its codec cannot rebuild still cancels, and still aborts", limit, async () => {
+  const { stdout, stderr, code } = await runProject({
+    "main.js": `import { chan, go, select, sendable, sleep } from "gosched";
+      class Reason {}
+      sendable(Reason, { encode: () => 1, decode() { throw new Error("decode failed"); } });
+      const began = chan();
+      const task = go(async () => { try { await began.send(); await sleep(1e7); } catch (error) { console.log(error.name); } });
+      await began.recv();
+      task.cancel(new Reason());
+      await task.catch(() => {});
+      const controller = new AbortController();
+      const watcher = go(async (signal) => (await select({ signal })).value.name, controller.signal);
+      controller.abort(new Reason());
+      console.log(await watcher);`,
+  });
+  assert.deepEqual([stdout, stderr, code], ["AbortError\nAbortError\n", "", 0]);
+});
+
+test("an error's field is left out if its codec or its getter fails", limit, async () => {
+  class Box {}
+  sendable(Box, { encode: () => Promise.resolve(), decode: () => new Box() });
+  const failing = {
+    get value() {
+      throw new Error("getter");
+    },
+  };
+  const copy = await echo(
+    Object.assign(new Error("real"), { box: new Box(), failing, deep: [{ failing }], kept: [1] }),
+  );
+  assert.deepEqual([copy.message, { ...copy }], ["real", { kept: [1] }]);
+});

@@ -6,15 +6,14 @@
 import { thisThread, words } from "../memory/arena.ts";
 import { add, compareAndSet, load } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
-import { DEFAULT_REASON, G, MASK_SHIFT, Root, Thread } from "../memory/layout.ts";
+import { G, MASK_SHIFT, Root, Thread } from "../memory/layout.ts";
 import { Flag } from "../scheduler/flag.ts";
 import { allListeners, type Listener } from "../scheduler/listeners.ts";
 import { readyPinned } from "../scheduler/ready.ts";
 import { setImmediate } from "../timers.ts";
-import { decode } from "../values/decode.ts";
 import { currentOwner, ownContinuations } from "./owner.ts";
 import { Pinned, runningPinned } from "./pinned.ts";
-import { abortError } from "./records.ts";
+import { reasonOf } from "./records.ts";
 import { defineOperation, type Operation, operationOf, running } from "./running.ts";
 import { unpark } from "./unpark.ts";
 
@@ -48,9 +47,8 @@ export function shutdownReason(): DOMException {
 
 /** Looks for a request. @returns Whether the goroutine is cancelled. */
 export function noticeCancellation(pinned: Pinned): boolean {
-  const request = pinned.hasLeft ? 0 : words[pinned.g + G.Cancel];
-  if (request !== 0 && pinned.cancellation === undefined) {
-    const reason = request === DEFAULT_REASON ? abortError() : decode(request);
+  if (!pinned.hasLeft && words[pinned.g + G.Cancel] !== 0 && pinned.cancellation === undefined) {
+    const reason = reasonOf(pinned.g);
     if (Object(reason) === reason) reasons.add(reason as object);
     pinned.cancellation = { reason, wasThrown: false };
     pinned.isBound = true;

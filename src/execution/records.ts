@@ -5,6 +5,7 @@ import { exchange } from "../memory/atomics.ts";
 import { DEFAULT_REASON, G, type Kind, Outcome, Pool } from "../memory/layout.ts";
 import { NOTICE_LISTENER } from "../scheduler/listeners.ts";
 import { ready } from "../scheduler/ready.ts";
+import { decode } from "../values/decode.ts";
 import { takeSlot, writeSlot } from "../values/slots.ts";
 import { freePayload } from "../values/wire.ts";
 
@@ -38,6 +39,21 @@ export function writeOutcome(g: number, value: unknown, threw: boolean): void {
 
 export function abortError(): DOMException {
   return new DOMException("The goroutine was cancelled", "AbortError");
+}
+
+/** A reason that cannot be rebuilt here must not keep a goroutine from being cancelled, or a signal from aborting. */
+export function decodeReason(payload: number): unknown {
+  try {
+    return decode(payload);
+  } catch {
+    return abortError();
+  }
+}
+
+/** For a goroutine that has been asked to stop. */
+export function reasonOf(g: number): unknown {
+  const request = words[g + G.Cancel];
+  return request > DEFAULT_REASON ? decodeReason(request) : abortError();
 }
 
 export function readOutcome(g: number): unknown {

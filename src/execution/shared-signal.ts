@@ -8,12 +8,11 @@ import { thisThread, words } from "../memory/arena.ts";
 import { add } from "../memory/atomics.ts";
 import { Channel, G, HandleKind, Kind, Root } from "../memory/layout.ts";
 import { addListener, removeListener } from "../scheduler/listeners.ts";
-import { decode } from "../values/decode.ts";
 import { encode } from "../values/encode.ts";
 import { defineHandleType, release, retain, track } from "../values/handles.ts";
 import { onAbort } from "./abort.ts";
 import { Background, ownSignals } from "./cancellation.ts";
-import { abortError, freeRecord, newRecord } from "./records.ts";
+import { abortError, decodeReason, freeRecord, newRecord } from "./records.ts";
 import { askForLoopTurn } from "./running.ts";
 import { unpark } from "./unpark.ts";
 import { closeLatch, destroyWaitable, isClosed, newWaitable, parkOnLatch } from "./waitable.ts";
@@ -136,7 +135,7 @@ class Follower extends Background {
   }
 
   reason(): unknown {
-    if (hasAborted(this.record)) this.decoded ??= { reason: decode(words[this.record + Channel.Failure]) };
+    if (hasAborted(this.record)) this.decoded ??= { reason: decodeReason(words[this.record + Channel.Failure]) };
     return this.decoded?.reason;
   }
 

@@ -3,10 +3,9 @@
  * the goroutine, and take a copy of its outcome. The thread that started it closes the latch.
  */
 import { words } from "../memory/arena.ts";
-import { Channel, DEFAULT_REASON, G, HandleKind, Kind, Outcome } from "../memory/layout.ts";
-import { decode } from "../values/decode.ts";
+import { Channel, G, HandleKind, Kind, Outcome } from "../memory/layout.ts";
 import { clearSlot, peekSlot } from "../values/slots.ts";
-import { abortError, freeRecord, newRecord, writeOutcome } from "./records.ts";
+import { freeRecord, newRecord, reasonOf, writeOutcome } from "./records.ts";
 import { closeLatch, destroyWaitable, newWaitable } from "./waitable.ts";
 
 const GOROUTINE = Channel.Own;
@@ -36,9 +35,7 @@ export function replaceOutcome(record: number, value: unknown, threw: boolean): 
 /** For a goroutine that has ended. Its record is left as it is. */
 export function peekOutcome(g: number): unknown {
   const outcome: Outcome = words[g + G.Outcome];
-  if (outcome === Outcome.Cancelled) {
-    throw words[g + G.Cancel] > DEFAULT_REASON ? decode(words[g + G.Cancel]) : abortError();
-  }
+  if (outcome === Outcome.Cancelled) throw reasonOf(g);
   const value = peekSlot(g + G.Value);
   if (outcome === Outcome.Threw) throw value;
   return value;

@@ -15,16 +15,18 @@ export { type Place, type Publishing, useConstantLocator, useExportCheck } from 
 
 const { isProxy } = types;
 
-/** A field that cannot cross must not hide the error that carries it, so it is left out. Any other refusal stands. */
-function learnFrom(refusal: Refusal, encoder: Encoder, subject: Subject): void {
+/** A field that cannot cross must not hide the error that carries it, so it is left out. Any other failure stands. */
+function learnFrom(thrown: unknown, encoder: Encoder, subject: Subject): void {
   const { standIns, omitted } = encoder.learn();
-  const chain = encoder.visited.chainTo(encoder.current, refusal.value).map((link) => standIns.originalOf(link));
-  if (encoder.publishing) encoder.publishing.objects = chain.slice(0, -1) as object[];
+  const isRefusal = thrown instanceof Refusal;
+  const culprit = isRefusal ? thrown.value : encoder.latest;
+  const chain = encoder.visited.chainTo(encoder.current, culprit).map((link) => standIns.originalOf(link));
+  if (isRefusal && encoder.publishing) encoder.publishing.objects = chain.slice(0, -1) as object[];
   const carrier = chain.findLastIndex((link, index) => index < chain.length - 1 && isError(link as object));
   const error = chain[carrier] as Error;
   const key = carrier < 0 ? undefined : keyHolding(error, chain[carrier + 1]);
   const known = omitted.get(error) ?? [];
-  if (key === undefined || known.includes(key)) throw describeRefusal(subject, chain, refusal);
+  if (key === undefined || known.includes(key)) throw isRefusal ? describeRefusal(subject, chain, thrown) : thrown;
   omitted.set(error, [...known, key]);
 }
 
@@ -36,7 +38,6 @@ function attempt(encoder: Encoder, value: unknown, subject: Subject, shape?: Sha
     return payload;
   } catch (thrown) {
     encoder.abandon();
-    if (!(thrown instanceof Refusal)) throw thrown;
     learnFrom(thrown, encoder, subject);
     return 0;
   }

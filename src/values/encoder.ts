@@ -76,7 +76,9 @@ export class Encoder {
   private message = 0;
   /** The object whose captures or contents are being written. */
   current = -1;
-  /** Whether that is part of a snapshot, which stands in for its original; and the indexes of all such objects. */
+  /** The object that it turned to last, which is blamed if a getter or a codec throws. */
+  latest: unknown = undefined;
+  /** Whether `current` is part of a snapshot, which stands in for its original; and the indexes of all such objects. */
   inSnapshot = false;
   private snapshots: Set<number> | undefined = undefined;
   linked: Map<Code, number> | undefined = undefined;
@@ -97,6 +99,7 @@ export class Encoder {
   reset(): void {
     this.visited.clear();
     this.current = -1;
+    this.latest = undefined;
     this.inSnapshot = false;
     this.snapshots = undefined;
     this.linked = undefined;
@@ -126,6 +129,7 @@ export class Encoder {
   private complete(index: number, kind: Wire): void {
     const object = this.visited.objects[index] as object;
     this.current = index;
+    this.latest = object;
     this.inSnapshot = this.snapshots?.has(index) === true;
     if (kind >= Wire.Record) this.contents(object, kind);
     const trailer = this.trailers?.get(index);
@@ -148,6 +152,7 @@ export class Encoder {
   value(value: unknown): void {
     if (typeof value === "object" ? value !== null : typeof value === "function") {
       if (isRevoked(value as object)) throw new Refusal(value, "a revoked Proxy", "Copy its data before revoking it.");
+      this.latest = value;
       if (!this.reference(value as object)) this.shell(value as object);
     } else if (typeof value === "bigint") this.text(Wire.BigInt, value.toString(16));
     else if (typeof value === "symbol") this.symbol(value);
