@@ -2,7 +2,8 @@ import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { runProject } from "./support/process.js";
 
-const IMPORTS = 'import { chan, go, perThread, shutdown, sleep, stats } from "gosched";\n';
+const IMPORTS =
+  'import { chan, go, perThread, shutdown, sleep, stats } from "gosched";\nimport { Cond, Mutex } from "gosched/sync";\n';
 
 for (const GOMAXPROCS of ["0", "2"]) {
   async function prints(program, expected) {
@@ -52,6 +53,34 @@ for (const GOMAXPROCS of ["0", "2"]) {
         await shutdown();
         console.log("down");`,
         "cleanup\ndown\n",
+      ));
+
+    test("waits for a send that a disposer has left behind", () =>
+      prints(
+        `const totals = chan();
+        const count = perThread(() => 7, (total) => void totals.send(total));
+        await go(() => count.get());
+        const down = shutdown();
+        await sleep(200);
+        console.log(await totals.recv());
+        await down;`,
+        "7\n",
+      ));
+
+    test("lets a callback that waits on a Cond lock its mutex again", () =>
+      prints(
+        `const [mutex, began] = [new Mutex(), chan(1)];
+        const cond = new Cond(mutex);
+        await go(() => void setTimeout(() => mutex.run(() => { began.trySend(true); return cond.wait(); })));
+        await began.recv();
+        await mutex.lock();
+        const down = shutdown();
+        await sleep(200);
+        console.log(mutex.tryLock());
+        mutex.unlock();
+        await down;
+        console.log(mutex.tryLock());`,
+        "false\ntrue\n",
       ));
 
     test("lets a blocking call that comes meanwhile run", () =>

@@ -193,3 +193,24 @@ fromEveryCaller(
     return lengths;
   },
 );
+
+fromEveryCaller("a task that has won a select gives the same transferred result again", [2 ** 17, true], async () => {
+  const task = go(() => transfer(new Uint8Array(2 ** 17)));
+  const { value } = await select({ task });
+  return [value.length, value === (await task)];
+});
+
+fromEveryCaller("trySend moves a buffer to a receiver that waits on the same thread", [true, 0, 2 ** 17], async () => {
+  await go(() => {});
+  const [channel, bytes] = [chan(), new Uint8Array(2 ** 17)];
+  const received = channel.recv();
+  return [channel.trySend(transfer(bytes)), bytes.length, (await received).length];
+});
+
+test("a select on a task that has ended moves nothing, and the task can still cross", limit, async () => {
+  const task = go(() => new Uint8Array(2 ** 17));
+  const bytes = transfer(await task);
+  assert.equal((await select({ task })).value.length, 2 ** 17);
+  assert.equal(bytes.length, 2 ** 17);
+  assert.equal(await go(async (handed) => (await handed).length, task), 2 ** 17);
+});

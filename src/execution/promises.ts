@@ -36,6 +36,13 @@ export function rejectAwaited(error: unknown): void {
   }
 }
 
+/** For a shutdown, on a thread that has no goroutine left. */
+export function rejectListening(error: unknown): void {
+  for (const listener of allListeners().slice()) {
+    if (listener instanceof PendingOperation && listener.operation.listens) listener.callOff(error);
+  }
+}
+
 /** Begins `wait`, and rejects if the caller's signal aborts, its goroutine is cancelled or its group fails. */
 export function abortableWait<T>(options: WaitOptions | undefined, wait: Begin<T>): Promise<T> {
   reserveStack();
@@ -88,7 +95,7 @@ export function waitAgain<Subject>(g: number, operation: Operation<Subject>, sub
 /** A G record stands in for the caller, so wakers cannot tell it from a pinned goroutine. */
 export class PendingOperation<Subject> implements Awaited {
   private readonly g: number = newRecord(Kind.Started);
-  private readonly operation: Operation<Subject>;
+  readonly operation: Operation<Subject>;
   private readonly subject: Subject;
   private readonly resolve: (value: never) => void;
   private readonly reject: (error: unknown) => void;

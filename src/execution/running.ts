@@ -14,6 +14,8 @@ export interface Operation<Subject = unknown> {
   readonly name: string;
   /** Whether `subject` is needed again on waking, which only this thread can do. */
   readonly pins: boolean;
+  /** Whether it only listens for news that may never come. A shutdown ends such waits of callbacks, and awaits the rest. */
+  readonly listens: boolean;
   /**
    * Runs once `g` is fully suspended, so whatever it is handed to may wake it at once.
    * @returns False if it completed instead, with the outcome in `g`.
@@ -46,11 +48,12 @@ export function defineOperation<Subject>(
   read: Operation<Subject>["read"],
   {
     givesValue,
+    listens = false,
     withdraw,
     name = "waiting",
-  }: { givesValue?: boolean; name?: string } & Pick<Operation<Subject>, "withdraw"> = {},
+  }: { givesValue?: boolean; listens?: boolean; name?: string } & Pick<Operation<Subject>, "withdraw"> = {},
 ): Operation<Subject> {
-  const operation = { id: 2 * operations.length + (givesValue ? 1 : 0), name, pins, commit, read, withdraw };
+  const operation = { id: 2 * operations.length + (givesValue ? 1 : 0), name, pins, listens, commit, read, withdraw };
   operations.push(operation as Operation);
   return operation;
 }

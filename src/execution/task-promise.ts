@@ -35,7 +35,7 @@ class TaskExtras {
   wrapper: object | undefined;
   /** A select needs the record too, but only a task that has crossed has its outcome read from there. */
   hasCrossed = false;
-  /** This thread has taken transferred buffers out of the record. */
+  /** The record lacks the outcome: this thread took its transferred buffers, or a select left it empty. */
   isRecordSpent = false;
   onCancel: (() => void) | undefined;
   readonly onEnd: ((outcome: Outcome, valueOrError: unknown) => void)[] = [];
@@ -87,11 +87,13 @@ export class TaskPromise extends Promise<unknown> implements Awaited {
     extras.wrapper = wrap(extras.record);
     extras.isObserved = true;
     if (task.#state === REJECTED) task.catch(ignore);
-    if (task.#state < 0) settleTaskRecord(extras.record, task.#content, task.#state === REJECTED);
+    if (task.#state > 0) return extras.record;
+    extras.isRecordSpent = !crosses;
+    settleTaskRecord(extras.record, crosses ? task.#content : undefined, task.#state === REJECTED);
     return extras.record;
   }
 
-  /** Other holders get copies of the buffers that were moved here. */
+  /** Other holders get copies, also of the buffers that were moved here. */
   static #refillRecord(task: TaskPromise, extras: TaskExtras): void {
     if (!extras.hasCrossed || !extras.isRecordSpent) return;
     extras.isRecordSpent = false;

@@ -83,6 +83,9 @@ function watch(failure: Failure, spawner: Pinned): void {
   spawner.whenParked.push(() => undecided.has(failure) && failure.publish());
 }
 
+/** Tasks that have a record for a select's sake alone. Each keeps its value, which may hold a buffer that moves once. */
+const onlySelected = new WeakMap<Task, { value: unknown } | undefined>();
+
 export class Task implements Listener {
   declare state: number;
   /** While pending, the spawner or Extras; then the value or a Failure. Once shared, the record. */
@@ -100,9 +103,17 @@ export class Task implements Listener {
   /** For a settled task. */
   take(): unknown {
     if (this.state === FULFILLED) return this.content;
-    if (this.state === SHARED) return peekOutcome(goroutineOf(this.content as number));
+    if (this.state === SHARED) return this.takeShared();
     undecided.delete(this.content as Failure);
     throw (this.content as Failure).error;
+  }
+
+  private takeShared(): unknown {
+    const kept = onlySelected.get(this);
+    if (kept !== undefined) return kept.value;
+    const value = peekOutcome(goroutineOf(this.content as number));
+    if (onlySelected.has(this)) onlySelected.set(this, { value });
+    return value;
   }
 
   wake(g: number, next: boolean): void {
@@ -143,8 +154,10 @@ export class Task implements Listener {
   }
 
   /** @returns Its record. A failure is then left to whoever else holds it. */
-  share(): number {
+  share(crosses: boolean): number {
     const { state, content } = this;
+    if (crosses) onlySelected.delete(this);
+    else if (state !== SHARED) onlySelected.set(this, state === FULFILLED ? { value: content } : undefined);
     if (state === SHARED) return content as number;
     const record = newTaskRecord(state > 0 ? state : undefined);
     const extras = state > 0 ? this.extras : undefined;
@@ -229,7 +242,7 @@ function openTask(record: number): Task {
 
 /** Goroutines on one thread must not share a promise's value, so only on main is the promise itself the wrapper. */
 export function recordOfTask(value: unknown, crosses: boolean): number | undefined {
-  if (value instanceof Task) return value.share();
+  if (value instanceof Task) return value.share(crosses);
   if (!(value instanceof TaskPromise)) return undefined;
   return TaskPromise.share(value, crosses, (record) => track(record, onMain ? value : openTask(record)));
 }

@@ -2,7 +2,7 @@
 
 import { shutdownReason } from "../execution/cancellation.ts";
 import { disposeThreadValues } from "../execution/per-thread.ts";
-import { rejectAwaited } from "../execution/promises.ts";
+import { rejectListening } from "../execution/promises.ts";
 import { FIRST_MACHINE, isInline, thisThread, words } from "../memory/arena.ts";
 import { compareAndSet, load } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
@@ -13,7 +13,7 @@ import { lockedMachines, vacate } from "../scheduler/machines.ts";
 import { liveGoroutines } from "../scheduler/metrics.ts";
 import { evictArrivals } from "../scheduler/placement.ts";
 import { endActivity, ThreadState } from "../scheduler/threads.ts";
-import { setTimeout } from "../timers.ts";
+import { setImmediate, setTimeout } from "../timers.ts";
 import { wrappers } from "../values/handles.ts";
 
 const IDLE_MS = 2000;
@@ -44,11 +44,17 @@ export function retireWhenIdle(): void {
   timer = timer?.refresh() ?? setTimeout(retireIfSpare, IDLE_MS).unref();
 }
 
+/** A callback that has just been given a message or a lock runs only after this, and must not end with it. */
+function retireOnceResumed(): void {
+  if (isInline) retireFrom(ThreadState.Asleep);
+  else setImmediate(() => load(Root.Closing) !== 0 && retireFrom(ThreadState.Asleep));
+}
+
 /** For an M that has just gone to sleep. A shutdown does not wait for its I/O. */
 export function retireIfClosing(): void {
   // A detour needs two Ms at once.
   if (load(Root.Closing) === 0 || hasQueuedDetours()) return;
-  if (!hasListeners()) retireFrom(ThreadState.Asleep);
+  if (!hasListeners()) retireOnceResumed();
   // What still waits is a callback's. A disposer may end that in good order.
-  else if (liveGoroutines() === 0 && disposeThreadValues()) rejectAwaited(shutdownReason());
+  else if (liveGoroutines() === 0 && disposeThreadValues()) rejectListening(shutdownReason());
 }

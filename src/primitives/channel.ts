@@ -22,7 +22,7 @@ import { encode } from "../values/encode.ts";
 import { defineHandleType, Handle, track } from "../values/handles.ts";
 import { SENT_VALUE } from "../values/refusal.ts";
 import { clearSlot, declareMobile, emptySlot, moveSlot, SLOT_SIZE, takeSlot, writeSlot } from "../values/slots.ts";
-import { afterSending, postponeTransfers } from "../values/transfer.ts";
+import { afterSending, postponeTransfers, type Transfers } from "../values/transfer.ts";
 import {
   BLOCKED,
   closeChannel,
@@ -57,14 +57,26 @@ export function closedError(): GoError {
 function offerScratch(channel: number): boolean {
   words[self + Thread.Transfers]++;
   lockChannel(channel);
-  if (!offerToBuffer(channel, scratch)) return offerAndUnlock(channel);
+  if (!offerToBuffer(channel, scratch)) return offerAndUnlock(channel, undefined);
   unlockChannel(channel);
   return true;
 }
 
-function offerAndUnlock(channel: number): boolean {
+/** The same, for a value whose buffers move only if it is sent. A receiver that is quicker waits for the keeper. */
+function offerWithTransfers(channel: number, transfers: Transfers): boolean {
+  try {
+    lockChannel(channel);
+    return offerAndUnlock(channel, transfers);
+  } finally {
+    transfers.abandon();
+  }
+}
+
+function offerAndUnlock(channel: number, transfers: Transfers | undefined): boolean {
   const outcome = offer(channel, scratch);
   unlockChannel(channel);
+  // A receiver on this thread reads the value as it is woken.
+  if (outcome !== Outcome.Closed && outcome !== BLOCKED) transfers?.complete();
   wakePartner();
   if (outcome !== Outcome.Closed) return outcome !== BLOCKED;
   clearSlot(scratch);
@@ -127,10 +139,13 @@ function asResult(value: unknown): IteratorResult<unknown, undefined> {
   return value === END ? { value: undefined, done: true } : { value, done: false };
 }
 
-const name = "chan receive";
-const receiving = defineOperation(false, commitReceive, (g) => received(g, undefined), { givesValue: true, name });
-const stepping = defineOperation(false, commitReceive, (g) => received(g, END), { givesValue: true, name });
-const iterating = defineOperation(false, commitReceive, (g) => asResult(received(g, END)), { name });
+const asReceive = { name: "chan receive", listens: true };
+const receiving = defineOperation(false, commitReceive, (g) => received(g, undefined), {
+  ...asReceive,
+  givesValue: true,
+});
+const stepping = defineOperation(false, commitReceive, (g) => received(g, END), { ...asReceive, givesValue: true });
+const iterating = defineOperation(false, commitReceive, (g) => asResult(received(g, END)), asReceive);
 
 /** @returns Whether there was a value, which the caller must then get with `takenValue`. */
 export function takeNow(channel: number): boolean {
@@ -201,7 +216,10 @@ export class Chan extends Handle {
     beforeSignal();
     const transfers = postponeTransfers(false);
     writeSlot(scratch, value, SENT_VALUE, transfers);
-    const sent = transfers === undefined ? offerScratch(this.address) : transfers.ifSent(offerScratch, this.address);
+    const sent =
+      transfers === undefined || transfers.isEmpty
+        ? offerScratch(this.address)
+        : offerWithTransfers(this.address, transfers);
     if (!sent) clearSlot(scratch);
     return sent;
   }

@@ -1,7 +1,6 @@
 /** The select cases that are not channels or deadlines: tasks, signals and tickers. */
 import { hasAborted, recordOfSignal } from "../execution/shared-signal.ts";
-import { goroutineOf, peekOutcome } from "../execution/shared-task.ts";
-import { recordOfTask } from "../execution/task.ts";
+import { recordOfTask, type Task } from "../execution/task.ts";
 import { TaskPromise } from "../execution/task-promise.ts";
 import { isClosed } from "../execution/waitable.ts";
 import { words } from "../memory/arena.ts";
@@ -81,6 +80,6 @@ export function eventOf(source: unknown): EventCase | undefined {
   const task = recordOfTask(source, false);
   if (task === undefined) return undefined;
   return new LatchCase(task, isClosed, () =>
-    source instanceof TaskPromise ? TaskPromise.outcomeOf(source) : peekOutcome(goroutineOf(task)),
+    source instanceof TaskPromise ? TaskPromise.outcomeOf(source) : (source as Task).take(),
   );
 }

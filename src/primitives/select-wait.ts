@@ -314,7 +314,7 @@ export function defineSelecting(name: string, convert: (selected: Selected) => u
       const selected = selection.finish(g);
       return selected === undefined ? waitAgain(g, operation, selection) : convert(selected);
     },
-    { name, withdraw: (g, selection) => selection.callOff(g) },
+    { name, listens: true, withdraw: (g, selection) => selection.callOff(g) },
   );
   return operation;
 }

@@ -60,17 +60,6 @@ export class Transfers {
     return this.buffers.length === 0;
   }
 
-  /** For a send that does not wait. A receiver that is quicker than `complete` waits for the keeper. */
-  ifSent(offer: (channel: number) => boolean, channel: number): boolean {
-    try {
-      const isSent = offer(channel);
-      if (isSent) this.complete();
-      return isSent;
-    } finally {
-      this.abandon();
-    }
-  }
-
   /** The message has gone: the sender loses its buffers. */
   complete(): void {
     for (const [buffer, record] of this.buffers) {

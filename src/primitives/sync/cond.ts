@@ -74,7 +74,7 @@ const waitingNatively = defineOperation<NativeWait>(
     return parkAndUnlock(g, state.cond, state.mutex);
   },
   () => {},
-  { name: "sync.Cond.wait" },
+  { name: "sync.Cond.wait", listens: true },
 );
 
 function* waitNatively(state: NativeWait): Routine<void> {
