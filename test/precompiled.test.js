@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { makeProject, root, runNode, scratchFolder } from "./support/process.js";
@@ -46,6 +46,57 @@ describe("gosched build", limit, () => {
     });
     assert.match(readFileSync(join(cwd, "dist/my app.js"), "utf8"), /^#!\/usr\/bin\/env node\n/);
     await runsApp(["--no-warnings", "dist/my app.js"], cwd, "15\n");
+  });
+
+  test("loads the same files as the command", async () => {
+    const cwd = makeProject({
+      "package.json": '{ "imports": { "#own/*": "./src/own/*" } }',
+      "src/app.ts": `import type { Shape } from "../types.ts";
+        import { go } from "gosched"; import { own } from "#own/work.ts";
+        import { dot } from "./db/query"; import { linked } from "./linked/user";
+        import plain from "./plain.js"; import assigned from "./assigned.ts"; import typed from "./typed.cts";
+        console.log(dot, ...plain, linked, assigned, typed, await go(own), (await import(\`./db\`)).name);`,
+      "types.ts": "export type Shape = 1;",
+      "src/own/work.ts": 'export const own = () => "own";',
+      "src/db.ts": 'export const name = "file";',
+      "src/db/index.ts": 'export const name = "index";',
+      "src/db/query.ts": 'export { name as dot } from ".";',
+      "src/plain.js": 'module.exports = [require("./config"), require("./lib")]; return;',
+      "src/config.json": '"json"',
+      "src/config/index.js": 'module.exports = "wrong";',
+      "src/lib/package.json": '{ "main": "main.js" }',
+      "src/lib/main.js": 'module.exports = "main";',
+      "src/lib/index.js": 'module.exports = "wrong";',
+      "src/assigned.ts":
+        'import type { Shape } from "../types.ts"; import os = require("node:os"); export = typeof os;',
+      "src/typed.cts": 'import type { Shape } from "../types.ts"; module.exports = "typed";',
+      "src/far/away/user.ts": 'export { linked } from "../value";',
+      "src/far/value.ts": 'export const linked = "real";',
+      "src/value.ts": 'export const linked = "wrong";',
+    });
+    symlinkSync(join(cwd, "src/far/away"), join(cwd, "src/linked"), "junction");
+    const expected = "index json main real object typed own file\n";
+    await runsApp([CLI, "src/app.ts"], cwd, expected);
+    assert.match((await succeeds([CLI, "explain", "src/app.ts"], cwd)).stdout, /own.*work\.ts:1/);
+    await succeeds([CLI, "build", "src"], cwd);
+    rmSync(join(cwd, "src"), { recursive: true });
+    await runsApp(["dist/app.mjs"], cwd, expected);
+  });
+
+  test("removes its former output when a module changes format", async () => {
+    const cwd = makeProject({ "package.json": "{}", "src/app.ts": "console.log(1);" });
+    await succeeds([CLI, "build", "src"], cwd);
+    assert.deepEqual(readdirSync(join(cwd, "dist")), ["app.js", "app.js.map"]);
+    writeFileSync(join(cwd, "src/app.ts"), "export const two = 2;");
+    await succeeds([CLI, "build", "src"], cwd);
+    assert.deepEqual(readdirSync(join(cwd, "dist")), ["app.mjs", "app.mjs.map"]);
+  });
+
+  test("does not write over a source through a link", async () => {
+    const cwd = makeProject({ "src/lib/a.js": "export const a = 1;", "dist/keep": "" });
+    symlinkSync(join(cwd, "src/lib"), join(cwd, "dist/lib"), "junction");
+    assert.match((await runNode([CLI, "build", "src"], { cwd })).stderr, /leads to the source/);
+    assert.equal(readFileSync(join(cwd, "src/lib/a.js"), "utf8"), "export const a = 1;");
   });
 
   test("messages and stack traces name the source", async () => {

@@ -113,7 +113,25 @@ export interface Parsed {
   format: Format;
 }
 
-export function parse({ text, path, format: declared, options }: Source): Parsed {
+/** The stripper marks a file as a module if it has erased an import, even one of types in a CommonJS file. */
+function withoutFalseModuleMark(code: string, { text, path, format }: Source): string {
+  const mayBeCommonJs = path.endsWith(".cts") || /\b(module\.exports|exports\.|require\()/.test(code);
+  const isFalse = format !== "module" && mayBeCommonJs && !/\bexport\s*\{\s*\}/.test(text);
+  return isFalse ? code.replace(/export \{\};\n$/, "") : code;
+}
+
+export function parse(source: Source): Parsed {
+  try {
+    return parseAs(source);
+  } catch (error) {
+    // The parser takes a file of unknown format for a script, where a top-level `return` is an error.
+    if (source.format !== undefined || !String(error).includes("'return' statement")) throw error;
+    return parseAs({ ...source, format: "commonjs" });
+  }
+}
+
+function parseAs(source: Source): Parsed {
+  const { text, path, format: declared, options } = source;
   // JavaScript goes through this too, so later passes see one layout: every semicolon written, and no CRLF or BOM.
   const stripped = transformSync(path, text, {
     ...LOWERING,
@@ -122,23 +140,24 @@ export function parse({ text, path, format: declared, options }: Source): Parsed
     sourceType: declared ?? "unambiguous",
   });
   failOn(stripped.errors, path);
-  const parsed = parseSync(path, stripped.code, {
+  const code = withoutFalseModuleMark(stripped.code, source);
+  const parsed = parseSync(path, code, {
     lang: "js",
     sourceType: declared ?? "unambiguous",
     preserveParens: false,
   });
   const strippedMap = { ...stripped.map, version: 3 } as EncodedSourceMap;
-  const positions = new Positions(stripped.code, strippedMap, { path, text });
-  refuseUnsupportedSyntax(parsed, stripped.code, positions);
+  const positions = new Positions(code, strippedMap, { path, text });
+  refuseUnsupportedSyntax(parsed, code, positions);
   failOn(parsed.errors, path);
   const program: Program = {
     ...parsed.program,
     hashbang: null,
     start: parsed.program.hashbang?.end ?? 0,
-    end: stripped.code.length,
+    end: code.length,
   };
   const format = declared ?? (program.sourceType === "module" ? "module" : "commonjs");
-  return { text: stripped.code, mappings: strippedMap.mappings, program, positions, format };
+  return { text: code, mappings: strippedMap.mappings, program, positions, format };
 }
 
 export function compile(source: Source): Compiled {

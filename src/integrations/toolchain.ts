@@ -5,9 +5,9 @@ import { GenMapping, maybeAddSegment, toEncodedMap } from "@jridgewell/gen-mappi
 import { AnyMap, eachMapping, originalPositionFor, TraceMap } from "@jridgewell/trace-mapping";
 import { type Node, parseSync, Visitor } from "oxc-parser";
 import { type Compiled, compile as compileSource, type Source } from "../compiler/compile.ts";
-import { requiredSpecifier } from "../compiler/syntax.ts";
 import type { InputMap } from "./input-map.ts";
 
+export { parse } from "../compiler/compile.ts";
 export { mayNamePackage } from "../compiler/syntax.ts";
 export { explain } from "../diagnostics/explain/explain.ts";
 
@@ -55,21 +55,27 @@ export interface Request {
   end: number;
 }
 
+function textOf(node: Node): unknown {
+  if (node.type === "Literal") return node.value;
+  return node.type === "TemplateLiteral" && node.quasis.length === 1 ? node.quasis[0].value.cooked : undefined;
+}
+
 /** The extension of `path` selects the language. Syntax errors are left for `compile` to report. */
 export function scan(path: string, text: string): { requests: Request[]; hasModuleSyntax: boolean } {
   const { program, module } = parseSync(path, text, { sourceType: "unambiguous" });
   const requests: Request[] = [];
-  function note(kind: Request["kind"], node: Node | null): void {
-    if (node?.type !== "Literal" || typeof node.value !== "string") return;
-    requests.push({ kind, specifier: node.value, start: node.start, end: node.end });
+  function note(kind: Request["kind"], node: Node | null | undefined): void {
+    const specifier = node && textOf(node);
+    if (node && typeof specifier === "string") requests.push({ kind, specifier, start: node.start, end: node.end });
   }
   new Visitor({
-    ImportDeclaration: (node) => note("import", node.source),
-    ExportAllDeclaration: (node) => note("import", node.source),
-    ExportNamedDeclaration: (node) => note("import", node.source),
+    ImportDeclaration: (node) => note("import", node.importKind === "type" ? null : node.source),
+    ExportAllDeclaration: (node) => note("import", node.exportKind === "type" ? null : node.source),
+    ExportNamedDeclaration: (node) => note("import", node.exportKind === "type" ? null : node.source),
     ImportExpression: (node) => note("import()", node.source),
     TSExternalModuleReference: (node) => note("require", node.expression),
-    CallExpression: (node) => note("require", requiredSpecifier(node) === undefined ? null : node.arguments[0]),
+    CallExpression: ({ callee, arguments: [first] }) =>
+      note("require", callee.type === "Identifier" && callee.name === "require" ? first : null),
   }).visit(program);
   return { requests, hasModuleSyntax: module.hasModuleSyntax };
 }
