@@ -203,9 +203,11 @@ fromEveryCaller("leaving the loop waits for a web stream that always has data", 
   return isClosed;
 });
 
-fromEveryCaller("a timeout ends a call over a branch of a tee", "TimeoutError", () =>
-  failureOf(() => parallel(new ReadableStream().tee()[0], String, { timeout: 5 }).toArray()),
-);
+fromEveryCaller("a timeout ends a call over a branch of a tee", ["TimeoutError", "TimeoutError"], () => {
+  const streams = [new ReadableStream(), new ReadableStream({ pull: (source) => source.enqueue(1e7) })];
+  const calls = streams.map((stream) => parallel(stream.tee()[0], (ms) => sleep(ms), { timeout: 50 }));
+  return Promise.all(calls.map((call) => failureOf(() => call.toArray())));
+});
 
 fromEveryCaller("a call that ends before its first item destroys its stream", ["AbortError", true], async () => {
   const input = new PassThrough();

@@ -83,6 +83,18 @@ for (const GOMAXPROCS of ["0", "2"]) {
         "false\ntrue\n",
       ));
 
+    test("does not wait for a callback that keeps its event loop turning", () =>
+      prints(
+        `const began = chan(1);
+        async function turn() { began.trySend(true); for (;;) await new Promise((resolve) => setImmediate(resolve)); }
+        await go(() => void setTimeout(turn));
+        await began.recv();
+        await shutdown();
+        console.log("down");
+        process.exit();`,
+        "down\n",
+      ));
+
     test("lets a blocking call that comes meanwhile run", () =>
       prints(
         `for (let round = 0; round < 3; round++) {

@@ -34,9 +34,13 @@ function isTurnOverdue(): boolean {
   return false;
 }
 
+export function hasHeldResults(): boolean {
+  return held.length > 0;
+}
+
 /** Results keep their order, so one that is held holds all that follow. */
 function mustHold(hasWaited: boolean): boolean {
-  return held.length > 0 || (!hasWaited && isTurnOverdue());
+  return hasHeldResults() || (!hasWaited && isTurnOverdue());
 }
 
 function hold(settle: () => void): void {

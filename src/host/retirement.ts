@@ -1,6 +1,7 @@
 /** Giving back threads that are no longer needed. */
 
 import { shutdownReason } from "../execution/cancellation.ts";
+import { hasHeldResults } from "../execution/loop-turns.ts";
 import { disposeThreadValues } from "../execution/per-thread.ts";
 import { rejectListening } from "../execution/promises.ts";
 import { FIRST_MACHINE, isInline, thisThread, words } from "../memory/arena.ts";
@@ -13,7 +14,7 @@ import { lockedMachines, vacate } from "../scheduler/machines.ts";
 import { liveGoroutines } from "../scheduler/metrics.ts";
 import { evictArrivals } from "../scheduler/placement.ts";
 import { endActivity, ThreadState } from "../scheduler/threads.ts";
-import { setImmediate, setTimeout } from "../timers.ts";
+import { setTimeout } from "../timers.ts";
 import { wrappers } from "../values/handles.ts";
 
 const IDLE_MS = 2000;
@@ -44,10 +45,12 @@ export function retireWhenIdle(): void {
   timer = timer?.refresh() ?? setTimeout(retireIfSpare, IDLE_MS).unref();
 }
 
-/** A callback that has just been given a message or a lock runs only after this, and must not end with it. */
+/** A callback that has just been given a message or a lock runs in a microtask, and must not end with the thread. */
 function retireOnceResumed(): void {
-  if (isInline) retireFrom(ThreadState.Asleep);
-  else setImmediate(() => load(Root.Closing) !== 0 && retireFrom(ThreadState.Asleep));
+  const retire = (): unknown => load(Root.Closing) !== 0 && !hasHeldResults() && retireFrom(ThreadState.Asleep);
+  if (isInline) retire();
+  // A tick that a microtask asks for comes after all other microtasks.
+  else queueMicrotask(() => process.nextTick(retire));
 }
 
 /** For an M that has just gone to sleep. A shutdown does not wait for its I/O. */

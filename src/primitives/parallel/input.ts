@@ -1,5 +1,6 @@
 /** Opens and closes the input of a `parallel`. It reads ahead, so the end often comes while a `next` is pending. */
 import { Readable } from "node:stream";
+import { clearTimeout, setTimeout } from "../../timers.ts";
 
 export type Input = Iterable<unknown> | AsyncIterable<unknown>;
 export type InputIterator = Iterator<unknown> | AsyncIterator<unknown>;
@@ -14,10 +15,21 @@ export function markInterruptible<T extends AsyncIterator<unknown>>(iterator: T)
   return iterator;
 }
 
-/**
- * The stream's own iterator would cancel it only after a pending read. This one is not marked interruptible, since
- * cancelling a branch of a tee ends only when the other branch does.
- */
+/** Cancelling a branch of a tee ends only when the other branch does, and nothing tells a branch from a slow source. */
+const LONGEST_CANCEL_MS = 1000;
+
+function cancelled(reader: ReadableStreamDefaultReader): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(resolve, LONGEST_CANCEL_MS);
+    reader
+      .cancel()
+      .then(resolve, reject)
+      .finally(() => clearTimeout(timer));
+    reader.releaseLock();
+  });
+}
+
+/** The stream's own iterator would cancel it only after a pending read. */
 function iterateWebStream(stream: ReadableStream): AsyncIterator<unknown> {
   const reader = stream.getReader();
   return {
@@ -31,9 +43,7 @@ function iterateWebStream(stream: ReadableStream): AsyncIterator<unknown> {
       }
     },
     async return(): Promise<IteratorResult<unknown>> {
-      const cancelled = reader.cancel();
-      reader.releaseLock();
-      return { done: true, value: await cancelled };
+      return { done: true, value: await cancelled(reader) };
     },
   };
 }
