@@ -146,3 +146,12 @@ describe("limits", limit, () => {
     assert.deepEqual([stdout, stderr], ["true 14\n", ""]);
   });
 });
+
+test("threads that come and go leave nothing in the arena", { timeout: 60_000 }, async () => {
+  const program = join(root, "test/programs/memory/restarts.js");
+  const { stdout, stderr } = await runNode(["--expose-gc", "--import", "gosched/register", program]);
+  assert.equal(stderr, "");
+  const [before, after] = JSON.parse(stdout);
+  // A second M may first start in the later series. One thread's share is under 200 bytes, and there are eight restarts.
+  assert.ok(after - before < 400, stdout);
+});

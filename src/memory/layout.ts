@@ -214,6 +214,10 @@ export const enum Thread {
   /** Long-lived pinned goroutines: in all, then by a hash of their function. Anyone, atomically. */
   Residents = 48,
   ResidentsByCode = 64,
+  /** Addresses of what outlives the thread, for the next one with this number: a slot, and two chains. The thread. */
+  Scratch = 49,
+  LastingShapes = 50,
+  LastingKeys = 51,
   /** Two G-shaped records with which the thread queues for a P. */
   FreshTicket = 112,
   ExpiredTicket = 128,

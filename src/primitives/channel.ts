@@ -43,8 +43,9 @@ import {
 } from "./channel-record.ts";
 import { refuseAwait } from "./not-awaitable.ts";
 
+words[self + Thread.Scratch] ||= allocate(SLOT_SIZE);
 /** Holds a value between the call and the channel. No user code runs while it does. */
-const scratch = allocate(SLOT_SIZE);
+const scratch = words[self + Thread.Scratch];
 
 export function closedError(): GoError {
   return new GoError(

@@ -9,14 +9,13 @@ import { Arm, freeSelection, Header, newSelection, openClaim, withdrawArms } fro
 import { unpark } from "../execution/unpark.ts";
 import { catchUpWithMain } from "../linker/unit.ts";
 import { words } from "../memory/arena.ts";
-import { Channel, G, Outcome, Wait } from "../memory/layout.ts";
+import { LastingCopies, readLasting } from "../memory/lasting.ts";
+import { Channel, G, Outcome, Thread, Wait } from "../memory/layout.ts";
 import { lock, unlock } from "../memory/lock.ts";
 import { now } from "../scheduler/clock.ts";
 import { ready } from "../scheduler/ready.ts";
 import { startTimer } from "../scheduler/timers.ts";
 import { claimOwner, enlist, freeWait, newWait, recordOf } from "../scheduler/wait-list.ts";
-import { decode } from "../values/decode.ts";
-import { encode } from "../values/encode.ts";
 import { retain } from "../values/handles.ts";
 import { SENT_VALUE } from "../values/refusal.ts";
 import { emptySlot, takeSlot, writeSlot } from "../values/slots.ts";
@@ -30,28 +29,28 @@ export type Cases = Record<string, unknown>;
 export type Selected = { key: string; ok: boolean; value: unknown };
 type Source = Chan | SendCase | TimeCase | EventCase;
 
-/** Keys in shared memory are never freed, so a select with further ones, which must be computed, is pinned. */
-const MAX_SHARED_KEYS = 1024;
+/** Keys in shared memory are never freed, so a select with very many, which must be computed, is pinned. */
 const MAX_SHARED_KEY_LENGTH = 64;
-const keyPayloads = new Map<string, number>();
-const keysByPayload = new Map<number, string>();
+const lastingKeys = new LastingCopies(Thread.LastingKeys);
+const addressesByKey = new Map<string, number>();
+const keysByAddress = new Map<number, string>();
 
 /** @returns 0 if it cannot be shared. */
 function shareKey(key: string): number {
-  let payload = keyPayloads.get(key);
-  if (payload !== undefined) return payload;
-  if (keyPayloads.size === MAX_SHARED_KEYS || key.length > MAX_SHARED_KEY_LENGTH) return 0;
-  payload = encode(key, "a key");
-  keyPayloads.set(key, payload);
-  keysByPayload.set(payload, key);
-  return payload;
+  let address = addressesByKey.get(key);
+  if (address !== undefined || key.length > MAX_SHARED_KEY_LENGTH) return address ?? 0;
+  address = lastingKeys.addressOf(key.split("").map((unit) => unit.charCodeAt(0)));
+  if (address === 0) return 0;
+  addressesByKey.set(key, address);
+  keysByAddress.set(address, key);
+  return address;
 }
 
-function keyAt(payload: number): string {
-  let key = keysByPayload.get(payload);
+function keyAt(address: number): string {
+  let key = keysByAddress.get(address);
   if (key === undefined) {
-    key = decode(payload) as string;
-    keysByPayload.set(payload, key);
+    key = String.fromCharCode(...readLasting(address));
+    keysByAddress.set(address, key);
   }
   return key;
 }

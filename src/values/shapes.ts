@@ -5,8 +5,10 @@
  * A payload names a shape by its bucket and then its spelling, so such a shape can be forgotten at any time. One that
  * is sent often gets a lasting copy of those words in the arena, and is then named by its address.
  */
-import { allocate } from "../memory/allocator.ts";
+
 import { words } from "../memory/arena.ts";
+import { LastingCopies } from "../memory/lasting.ts";
+import { Thread } from "../memory/layout.ts";
 import { compileMaker, compileMatcher, compilePacker, type Maker, type Packer } from "./shape-code.ts";
 import { Reader, SHORT_STRING, type Writer } from "./wire.ts";
 
@@ -16,8 +18,6 @@ const BUCKETS = 1024;
 const BUCKET_SIZE = 4;
 /** Compiling costs about as much as this many objects made key by key. */
 const USES_BEFORE_COMPILING = 200;
-/** Lasting copies are never freed, so a thread makes only so many. */
-const MAX_LASTING = 1024;
 
 export function define(target: object, key: PropertyKey, value: unknown, enumerable: boolean): void {
   Object.defineProperty(target, key, { value, enumerable, writable: true, configurable: true });
@@ -36,17 +36,7 @@ export function valuesOf(record: object, keys: string[]): unknown[] {
   return values.length === keys.length ? values : keys.map((key) => Reflect.get(record, key));
 }
 
-const lastingCopies = new Map<string, number>();
-
-/** @returns 0 if this thread has made too many. */
-function lastingCopyOf(name: number[]): number {
-  let address = lastingCopies.get(name.join());
-  if (address !== undefined || lastingCopies.size === MAX_LASTING) return address ?? 0;
-  address = allocate(name.length);
-  words.set(name, address);
-  lastingCopies.set(name.join(), address);
-  return address;
-}
+const lastingCopies = new LastingCopies(Thread.LastingShapes);
 
 export class Shape {
   readonly keys: string[];
@@ -76,7 +66,7 @@ export class Shape {
   noteSent(): void {
     if (++this.sent !== USES_BEFORE_COMPILING || this.spelling === undefined) return;
     this.matcher = compileMatcher(this.keys);
-    this.address = lastingCopyOf([this.bucket, ...this.spelling]);
+    this.address = lastingCopies.addressOf([this.bucket, ...this.spelling]);
   }
 
   /** Reads each field once. @returns A payload of the record if they are all small, or else their values. */
