@@ -207,10 +207,13 @@ fromEveryCaller("trySend moves a buffer to a receiver that waits on the same thr
   return [channel.trySend(transfer(bytes)), bytes.length, (await received).length];
 });
 
-test("a select on a task that has ended moves nothing, and the task can still cross", limit, async () => {
-  const task = go(() => new Uint8Array(2 ** 17));
-  const bytes = transfer(await task);
-  assert.equal((await select({ task })).value.length, 2 ** 17);
-  assert.equal(bytes.length, 2 ** 17);
-  assert.equal(await go(async (handed) => (await handed).length, task), 2 ** 17);
-});
+fromEveryCaller(
+  "a select on a task that has ended moves nothing, and the task can still cross",
+  Array(3).fill(2 ** 17),
+  async () => {
+    const task = go(() => new Uint8Array(2 ** 17));
+    const bytes = transfer(await task);
+    const lengths = [(await select({ task })).value.length, bytes.length];
+    return [...lengths, await go(async (handed) => (await handed).length, task)];
+  },
+);

@@ -15,7 +15,14 @@ import { type Pinned, runningPinned } from "./pinned.ts";
 import { performRegardless, waitAgain } from "./promises.ts";
 import { freeRecord, readOutcome } from "./records.ts";
 import { defineOperation, type Operation } from "./running.ts";
-import { destroyTaskRecord, goroutineOf, newTaskRecord, peekOutcome, settleTaskRecord } from "./shared-task.ts";
+import {
+  destroyTaskRecord,
+  goroutineOf,
+  newTaskRecord,
+  peekOutcome,
+  replaceOutcome,
+  settleTaskRecord,
+} from "./shared-task.ts";
 import { TaskPromise } from "./task-promise.ts";
 import { unpark } from "./unpark.ts";
 import { closeLatch, isClosed, parkOnLatch } from "./waitable.ts";
@@ -156,7 +163,7 @@ export class Task implements Listener {
   /** @returns Its record. A failure is then left to whoever else holds it. */
   share(crosses: boolean): number {
     const { state, content } = this;
-    if (crosses) onlySelected.delete(this);
+    if (crosses) this.refillRecord();
     else if (state !== SHARED) onlySelected.set(this, state === FULFILLED ? { value: content } : undefined);
     if (state === SHARED) return content as number;
     const record = newTaskRecord(state > 0 ? state : undefined);
@@ -167,12 +174,19 @@ export class Task implements Listener {
     if (extras !== undefined) {
       this.handOver(state, extras);
     } else if (state === FULFILLED) {
-      settleTaskRecord(record, content, false);
+      settleTaskRecord(record, crosses ? content : undefined, false);
     } else {
       undecided.delete(content as Failure);
       settleTaskRecord(record, (content as Failure).error, true);
     }
     return record;
+  }
+
+  /** Other holders read the record, which a select may have left empty, or taken buffers from. */
+  private refillRecord(): void {
+    const kept = onlySelected.get(this);
+    onlySelected.delete(this);
+    if (kept !== undefined) replaceOutcome(this.content as number, kept.value, false);
   }
 
   /** Sends the goroutine's outcome to the record, and makes whoever waits already wait there. */

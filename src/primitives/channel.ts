@@ -65,6 +65,7 @@ function offerScratch(channel: number): boolean {
 
 /** The same, for a value whose buffers move only if it is sent. A receiver that is quicker waits for the keeper. */
 function offerWithTransfers(channel: number, transfers: Transfers): boolean {
+  words[self + Thread.Transfers]++;
   try {
     lockChannel(channel);
     return offerAndUnlock(channel, transfers);
