@@ -113,11 +113,13 @@ export interface Parsed {
   format: Format;
 }
 
+const MODULE_MARK = "export {};\n";
+
 /** The stripper marks a file as a module if it has erased an import, even one of types in a CommonJS file. */
 function withoutFalseModuleMark(code: string, { text, path, format }: Source): string {
+  if (format === "module" || !code.endsWith(MODULE_MARK)) return code;
   const mayBeCommonJs = path.endsWith(".cts") || /\b(module\.exports|exports\.|require\()/.test(code);
-  const isFalse = format !== "module" && mayBeCommonJs && !/\bexport\s*\{\s*\}/.test(text);
-  return isFalse ? code.replace(/export \{\};\n$/, "") : code;
+  return mayBeCommonJs && !/\bexport\s*\{\s*\}/.test(text) ? code.slice(0, -MODULE_MARK.length) : code;
 }
 
 export function parse(source: Source): Parsed {

@@ -94,11 +94,16 @@ export function staticKey({ key, computed }: { key: Node; computed: boolean }): 
   return key.type === "Identifier" ? key.name : String((key as { value: unknown }).value);
 }
 
+/** The argument of a call of `require`. */
+export function requireArgument(node: Node): Node | undefined {
+  const isRequire =
+    node.type === "CallExpression" && node.callee.type === "Identifier" && node.callee.name === "require";
+  return isRequire ? node.arguments[0] : undefined;
+}
+
 /** The specifier in `require("specifier")`. */
 export function requiredSpecifier(node: Node): string | undefined {
-  if (node.type !== "CallExpression" || node.callee.type !== "Identifier" || node.callee.name !== "require")
-    return undefined;
-  const [first] = node.arguments;
+  const first = requireArgument(node);
   return first?.type === "Literal" && typeof first.value === "string" ? first.value : undefined;
 }
 

@@ -5,6 +5,7 @@ import { GenMapping, maybeAddSegment, toEncodedMap } from "@jridgewell/gen-mappi
 import { AnyMap, eachMapping, originalPositionFor, TraceMap } from "@jridgewell/trace-mapping";
 import { type Node, parseSync, Visitor } from "oxc-parser";
 import { type Compiled, compile as compileSource, type Source } from "../compiler/compile.ts";
+import { requireArgument } from "../compiler/syntax.ts";
 import type { InputMap } from "./input-map.ts";
 
 export { parse } from "../compiler/compile.ts";
@@ -74,8 +75,7 @@ export function scan(path: string, text: string): { requests: Request[]; hasModu
     ExportNamedDeclaration: (node) => note("import", node.exportKind === "type" ? null : node.source),
     ImportExpression: (node) => note("import()", node.source),
     TSExternalModuleReference: (node) => note("require", node.expression),
-    CallExpression: ({ callee, arguments: [first] }) =>
-      note("require", callee.type === "Identifier" && callee.name === "require" ? first : null),
+    CallExpression: (node) => note("require", requireArgument(node)),
   }).visit(program);
   return { requests, hasModuleSyntax: module.hasModuleSyntax };
 }

@@ -5,8 +5,6 @@ import { clearTimeout, setTimeout } from "../../timers.ts";
 export type Input = Iterable<unknown> | AsyncIterable<unknown>;
 export type InputIterator = Iterator<unknown> | AsyncIterator<unknown>;
 
-function ignore(): void {}
-
 const interruptible = new WeakSet<object>();
 
 /** For an iterator whose `return` ends a pending `next`. A generator's waits behind it. */
@@ -61,10 +59,10 @@ function isDestroyable(input: Input): input is Readable {
 
 export async function closeInput(input: Input, iterator: InputIterator, isPulling: boolean): Promise<void> {
   // A stream's iterator does this only between two items.
-  if (isDestroyable(input)) input.on("error", ignore).destroy();
+  if (isDestroyable(input)) input.on("error", () => {}).destroy();
   const closing = Promise.resolve(iterator.return?.());
   if (!isPulling) return void (await closing);
   // An error now would be about an item that nobody asked for, and the pending `next` may never end.
-  const closed = closing.catch(ignore);
+  const closed = closing.catch(() => {});
   if (interruptible.has(iterator)) await closed;
 }
