@@ -78,6 +78,8 @@ export interface UnitInfo {
   nested: number[];
   isClass: boolean;
   isAsync?: true;
+  /** Its `name` comes from a computed key, and so crosses with it. */
+  isNamedByKey?: true;
   /** For a class: the methods and accessors whose keys are written out, and whether each is static. */
   methods: [string, boolean][];
   /** It has an `extends` clause. */

@@ -20,6 +20,57 @@ function refuses(start, message, code = "ERR_GO_CAPTURE") {
   return assert.rejects(async () => await start(), { code, message });
 }
 
+const Kind = { Add: "add", Sum: "sum", Half: 2 };
+const UNNAMED = Symbol();
+const handlers = {
+  [Kind.Add]: (n) => n + 1,
+  async [Kind.Sum](n) {
+    let sum = 0;
+    for (let i = 0; i <= n; i++) sum += await i;
+    return sum;
+  },
+  [Kind.Half]: function (n) {
+    return n / this[UNNAMED]();
+  },
+  [UNNAMED]: () => 2,
+  *[Symbol.iterator]() {
+    yield* [1, 2];
+  },
+};
+const namesIn = (table) => Reflect.ownKeys(table).map((key) => table[key].name);
+
+describe("functions under computed keys", limit, () => {
+  test("cross as module-level data, as an argument and alone, with their names", async () => {
+    const use = async (table) => [table.add(1), await table.sum(4), table[2](6), [...table], namesIn(table)];
+    const expected = [2, 10, 3, [1, 2], ["2", "add", "sum", "", "[Symbol.iterator]"]];
+    assert.deepEqual(await use(handlers), expected);
+    assert.deepEqual(await go(() => use(handlers)), expected);
+    assert.deepEqual(await go(use, handlers), expected);
+    assert.equal(await go(handlers.sum, 3), 6);
+  });
+
+  test("come back from a goroutine that made them", async () => {
+    const make = async (key, step) => ({
+      [key]: (n) => n + step,
+      [await `${key}2`](n) {
+        return n * step;
+      },
+      last: await step,
+    });
+    const tables = await go(async () => [await make("a", 2), await make("b", 3)]);
+    const [{ a, a2 }, { b, b2 }] = tables;
+    assert.deepEqual(
+      [a, a2, b, b2].map((fn) => [fn.name, fn(5)]),
+      [
+        ["a", 7],
+        ["a2", 10],
+        ["b", 8],
+        ["b2", 15],
+      ],
+    );
+  });
+});
+
 describe("closures", limit, () => {
   test("read locals, sibling functions and imports, also through a wrapper", async () => {
     const spawn = (fn) => go(fn);

@@ -95,8 +95,10 @@ export class Callable {
   readonly node: AnyFunctionNode | Class;
   readonly parent: Callable | undefined;
   readonly index: number;
-  /** Its `name` property. Undefined if that is computed, or if it is an accessor or constructor: those get no tag. */
+  /** Its `name` property. Undefined for an accessor, a constructor or a computed member of a class: those get no tag. */
   name: string | undefined;
+  /** It stands under a computed key of an object literal. So `name` is only a label, and each value has its own. */
+  isNamedByKey = false;
   isMethod = false;
   isStrict = false;
   /** It is evaluated at most once. */
@@ -148,7 +150,7 @@ export class Callable {
   }
 
   get isSingleton(): boolean {
-    return this.isTopLevel && this.captures.size === 0;
+    return this.isTopLevel && this.captures.size === 0 && !this.isNamedByKey;
   }
 }
 

@@ -186,16 +186,26 @@ export abstract class Printer {
   protected printProperty(node: NodeOf<"Property">, printValue: (value: Node) => string): string {
     const key = this.slice(node.key.start, node.key.end);
     if (node.shorthand) return `${key === "__proto__" ? '["__proto__"]' : key}: ${printValue(node.value)}`;
+    const callable = this.analysis.callables.get(node.value);
+    if (callable?.isNamedByKey && !(node.method && callable.anchor)) {
+      const computed = `[${Global.runtime}.noteKey((${this.print(node.key)}))]`;
+      const fn = node.method ? this.printMethodValue(callable) : printValue(node.value);
+      return `${computed}: ${Global.runtime}.nameAfterKey(${fn})`;
+    }
     if (!node.method && node.kind === "init") {
       return this.splice(node, (child) => (child === node.value ? printValue(child) : this.print(child)));
     }
     return this.printMethodProperty(node, key);
   }
 
+  protected printMethodValue(callable: Callable): string {
+    return this.tagged(callable, this.printMethod(callable));
+  }
+
   protected printMethodProperty(node: NodeOf<"Property">, key: string): string {
     const callable = this.callableOf(node.value);
     if (callable.name !== undefined && callable.anchor === undefined) {
-      return `${key}: ${this.tagged(callable, this.printMethod(callable))}`;
+      return `${key}: ${this.printMethodValue(callable)}`;
     }
     return this.splice(node, (child) =>
       child === node.value ? this.printBare(child as AnyFunctionNode) : this.print(child),

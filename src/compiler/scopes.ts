@@ -350,14 +350,21 @@ export class ScopeFinder {
         else return false;
         return true;
       case "Property":
-        if (node.computed) this.visit(node.key);
-        if (node.method || node.kind !== "init")
-          this.visitMethod(node.value, node.kind === "init" ? staticKey(node) : undefined);
-        else this.visit(node.value, staticKey(node) ?? null);
+        this.visitProperty(node);
         return true;
       default:
         return false;
     }
+  }
+
+  private visitProperty(node: NodeOf<"Property">): void {
+    const { key, value, kind, computed, method } = node;
+    if (computed) this.visit(key);
+    if (kind !== "init") this.visitMethod(value, undefined);
+    else if (computed && isFunction(value) && !value.id)
+      this.visitFunction(value, `[${this.analysis.source.slice(key.start, key.end)}]`, method).isNamedByKey = true;
+    else if (method) this.visitMethod(value, staticKey(node));
+    else this.visit(value, staticKey(node) ?? null);
   }
 
   private refuseDynamicScope(reason: string): void {

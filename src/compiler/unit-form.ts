@@ -90,6 +90,7 @@ export function describeUnit(analysis: Analysis, unit: Callable, positions: Posi
     bindings: [...unit.bindings],
     nested: unit.nested.map(({ index }) => index),
     isClass: isClass(node),
+    isNamedByKey: unit.isNamedByKey || undefined,
     methods: isClass(node) ? methodsOf(node) : [],
     isDerived: isClass(node) && node.superClass !== null,
     exposesItself: isClass(node) || unit.self?.isOnlyCalled === false || unit.usesArguments || mayInherit(node),

@@ -22,6 +22,7 @@ import { Disposals } from "./disposal.ts";
 import { expose, touchGlobal, twinOfImported } from "./foreign.ts";
 import { shielded, withoutHiddenKeys } from "./hidden-keys.ts";
 import * as iteration from "./iteration.ts";
+import { nameAfterKey, noteKey, toKey } from "./key-names.ts";
 import { lent } from "./lending.ts";
 import { guarded, markLikeSource } from "./mutators.ts";
 import { ownContinuations } from "./owner.ts";
@@ -47,6 +48,8 @@ const support = {
   enterTry,
   leaveFinally,
   maskBody,
+  nameAfterKey,
+  noteKey,
   noteSite,
   ownContinuations,
   running,
@@ -65,6 +68,7 @@ const support = {
   tag,
   tagClosure,
   throwIfCancelled,
+  toKey,
   touchGlobal,
   twinIn,
   twinOfImported,

@@ -218,6 +218,7 @@ export class Decoder {
     );
     const fn = code.rebuild(captures, code.info.isClass ? this.value() : undefined);
     if (code.info.isClass) joinFamily(fn, symbolNamed(this.input.string()));
+    if (code.info.isNamedByKey) Object.defineProperty(fn, "name", { value: this.input.string() });
     this.boxes ??= new Map();
     this.boxes.set(fn, captures);
     return fn;

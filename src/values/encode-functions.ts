@@ -82,6 +82,7 @@ export function writeFunction(encoder: Encoder, fn: AnyFunction): void {
     encoder.value(baseOf(fn));
     encoder.out.string(nameOfSymbol(familyOf(fn)));
   }
+  if (code.info.isNamedByKey) encoder.out.string(String(fn.name));
   encoder.current = current;
   encoder.inSnapshot = inSnapshot;
   encoder.closureDepth--;

@@ -200,8 +200,7 @@ export class Expressions {
     if (parent.type !== "ObjectExpression") return this.argument(node);
     if (node.type === "SpreadElement") return `...${out.keep(`{ ...(${this.value(node.argument)}) }`)}`;
     const value = this.stable(node);
-    const isKey = this.computedKeys.has(node);
-    return isKey ? out.keep(`typeof ${value} === "object" ? \`\${${value}}\` : ${value}`) : value;
+    return this.computedKeys.has(node) ? out.keep(`${RT}.toKey((${value}))`) : value;
   }
 
   private argument(node: Node): string {

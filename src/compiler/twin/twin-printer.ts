@@ -61,6 +61,10 @@ export class TwinPrinter extends NativePrinter {
     return this.create(this.callableOf(node));
   }
 
+  protected override printMethodValue(callable: Callable): string {
+    return this.create(callable);
+  }
+
   protected override printMethodProperty(node: NodeOf<"Property">, key: string): string {
     return `${key}: ${this.create(this.callableOf(node.value))}`;
   }

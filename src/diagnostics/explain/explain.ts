@@ -25,7 +25,7 @@ function formOf({ module: { analysis }, callable }: Reached): TwinText | string 
   const { node } = callable;
   if (isClass(node)) return "its field initialisers are run by `new`";
   if (node.generator) return "it is a generator";
-  if (callable.name === undefined) return "it is a constructor or an accessor, or has a computed name";
+  if (callable.name === undefined) return "it is a constructor, an accessor or a class member with a computed name";
   if (callable.anchor !== undefined) return `it ${callable.anchor}`;
   if (!gainsFromTwin(analysis, callable)) return undefined;
   const twin = twinText(analysis, callable, `${PREFIX}fn`, new Map());
@@ -33,7 +33,7 @@ function formOf({ module: { analysis }, callable }: Reached): TwinText | string 
   if (twin !== undefined && (twin.points.length > 0 || !node.async)) return twin;
   return callable.runsNatively
     ? "it uses `new.target`, `RegExp.$1`, a computed `super`, a variable before its declaration, or a feature of sloppy code"
-    : "it is too large, declares an accessor or a computed method, or awaits in a pattern, a tag or a `case`";
+    : "it is too large, declares an accessor, or awaits in a pattern, a tag or a `case`";
 }
 
 function describeScheduling(reached: Reached, form: TwinText | string | undefined): string[] {

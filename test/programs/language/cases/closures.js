@@ -153,6 +153,30 @@ export function computedNames() {
   return { [key]: () => {}, [`${key}2`]() {} };
 }
 
+export async function computedKeysConvertOnceAndInOrder() {
+  const key = (name) => ({ toString: () => log(name) });
+  const parent = { up: () => "up" };
+  const table = {
+    __proto__: parent,
+    [key("first")]: () => 1,
+    [key("__proto__")]() {},
+    [Symbol("described")]: async function () {},
+    [Symbol("")]: () => {},
+    [await key("late")]: function own() {},
+    [(log("comma"), 1n)]: function* () {},
+    between: await log("between"),
+    [key("last")]: () => ({ [key("inner")]: () => {} }),
+  };
+  const inheriting = () => ({
+    __proto__: parent,
+    [key("up")]() {
+      return super.up();
+    },
+  });
+  const names = Reflect.ownKeys(table).map((own) => Object.getOwnPropertyDescriptor(table[own], "name"));
+  return [names, table.last().inner.name, "prototype" in table.__proto__, inheriting().up(), inheriting().up.name];
+}
+
 export default function () {
   return log(names.name);
 }
