@@ -7,7 +7,7 @@ import { open, readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { basename } from "node:path";
 import { describe, test } from "node:test";
-import { inherits, promisify } from "node:util";
+import { inherits, inspect, promisify } from "node:util";
 import zlib from "node:zlib";
 import { chan, go, gosched, shared, sleep, stats } from "../dist/index.js";
 import { runProject } from "./support/process.js";
@@ -541,6 +541,14 @@ class Keyed {
     return 1;
   }
 }
+class Shown {
+  [inspect.custom]() {
+    return "shown";
+  }
+  [Symbol.for("size")]() {
+    return 3;
+  }
+}
 class Unsteady {
   [level]() {}
 }
@@ -680,6 +688,18 @@ describe("classes", limit, () => {
   test("a computed key may be a module-level constant, but not a variable", async () => {
     assert.equal(await go((keyed) => keyed[STOP]() + Keyed[STOP], new Keyed()), 3);
     await refuses(() => go(() => new Unsteady()), /computed member name that is not a top-level `const`/);
+  });
+
+  test("a computed key may be a registered symbol", async () => {
+    class Local extends Shown {
+      [inspect.custom]() {
+        return "local";
+      }
+    }
+    const use = (value) => [inspect(value), value[Symbol.for("size")]()];
+    assert.deepEqual(await go(use, new Shown()), ["shown", 3]);
+    assert.deepEqual(await go(use, new Local()), ["local", 3]);
+    assert.deepEqual(use(await go(() => new Local())), ["local", 3]);
   });
 
   test("a class with #private members works inside the goroutine that makes its instances", async () => {

@@ -1,6 +1,7 @@
 /** The second pass: resolves each reference, and decides how closures get at what they capture. */
 import type { Node, Program } from "oxc-parser";
 import { Global, type ReadPaths } from "../abi.ts";
+import { globalAtRoot, mayBeForeign } from "./calls.ts";
 import { unhoistWherePossible } from "./hoisting.ts";
 import { type Analysis, type Callable, type Reference, type Scope, Variable } from "./model.ts";
 import { privateElementsOf } from "./private-members.ts";
@@ -83,10 +84,18 @@ function bindStaticFields(analysis: Analysis, callable: Callable, program: Progr
   }
 }
 
+/** `Symbol.for("name")` and Node's `inspect.custom`. */
+function isRegisteredSymbol(analysis: Analysis, key: Node): boolean {
+  if (key.type !== "CallExpression")
+    return mayBeForeign(analysis, key, false) && /\binspect\.custom$/.test(analysis.source.slice(key.start, key.end));
+  const isLookUp = globalAtRoot(analysis, key.callee) === "Symbol" && propertyName(key.callee) === "for";
+  return isLookUp && key.arguments[0]?.type === "Literal";
+}
+
 /** A class that is rebuilt evaluates its keys again, and they must come out the same. */
 function checkComputedKeys(analysis: Analysis, callable: Callable): void {
   for (const element of isClass(callable.node) ? callable.node.body.body : []) {
-    if (!("key" in element) || !hasUnknownKey(element)) continue;
+    if (!("key" in element) || !hasUnknownKey(element) || isRegisteredSymbol(analysis, element.key)) continue;
     const variable = analysis.variables.get(element.key);
     if (!variable?.isModuleLevel || variable.kind !== "const")
       callable.obstacle = "has a computed member name that is not a top-level `const` of its own file";
