@@ -3,6 +3,7 @@ import { test } from "node:test";
 import { after, chan, go, group, select, sleep, ticker, trySelect } from "gosched";
 import { Mutex, WaitGroup } from "gosched/sync";
 import { drain, failureOf, fromEveryCaller, limit } from "./support/callers.js";
+import { runProject } from "./support/process.js";
 
 /** A starved event loop would starve the test's own timeout too. */
 function patience() {
@@ -102,5 +103,29 @@ for (const [name, step] of Object.entries({
     setTimeout(() => (hasFired = true), 20);
     while (!hasFired && isPatient()) await step();
     assert.ok(hasFired);
+  });
+}
+
+const LATE_WAKES = {
+  "an operation": "gate.recv()",
+  "a task": "go(() => gate.recv())",
+  "a task that is a promise": "Promise.resolve().then(() => go(() => gate.recv()))",
+  "a parallel": "parallel([gate], (held) => held.recv()).toArray()",
+};
+
+for (const [name, wait] of Object.entries(LATE_WAKES)) {
+  test(`a timer fires beside an endless goroutine, if ${name} woke an idle thread to set it`, limit, async () => {
+    const main = `
+      import { chan, go, parallel, sleep } from "gosched";
+      const gate = chan();
+      const waiter = go(() => ${wait}.then(() => sleep(400)).then(() => "fired"));
+      await sleep(700);
+      await gate.send(1);
+      await sleep(150);
+      const hog = go(() => { for (;;); });
+      console.log(await waiter);
+      hog.cancel();`;
+    const { stdout, code } = await runProject({ "main.js": main }, { env: { GOMAXPROCS: "1" }, timeout: 20_000 });
+    assert.deepEqual([stdout, code], ["fired\n", 0]);
   });
 }

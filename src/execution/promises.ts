@@ -11,7 +11,7 @@ import { type Begin, withinBody } from "./body-scope.ts";
 import { countLiveSignal, enterTry, inheritedSignal, leaveTrySoon } from "./cancellation.ts";
 import { settleInTurn } from "./loop-turns.ts";
 import { freeRecord, newRecord } from "./records.ts";
-import { type Operation, running, SUSPENDED, suspendFor } from "./running.ts";
+import { askForLoopTurn, type Operation, running, SUSPENDED, suspendFor } from "./running.ts";
 import { unpark } from "./unpark.ts";
 
 export type { WaitOptions };
@@ -128,8 +128,9 @@ export class PendingOperation<Subject> implements Awaited {
 
   commit(): this {
     try {
-      this.hasWaited = this.operation.commit(this.g, this.subject);
-      if (!this.hasWaited) this.wake();
+      const isParked = this.operation.commit(this.g, this.subject);
+      this.hasWaited ||= isParked;
+      if (!isParked) this.wake();
       else if (this.lateAbort) this.callOff(this.lateAbort.reason);
     } catch (error) {
       this.end(this.reject, error);
@@ -167,6 +168,7 @@ export class PendingOperation<Subject> implements Awaited {
     removeListener(words[this.g + G.Listener]);
     freeRecord(this.g);
     this.hasEnded = true;
+    if (this.hasWaited) askForLoopTurn();
     if (this.awaited) settleInTurn(settle, value, this.hasWaited);
     else settle(value);
   }

@@ -112,7 +112,10 @@ export function takeFrames(rest: Frame | undefined): Frame | undefined {
   return top;
 }
 
-/** For work that was left to the event loop. The monitor is told too, since the next goroutine may never stop by itself. */
+/**
+ * For work that was left to the event loop. The monitor is told too, since the next goroutine may never stop by itself.
+ * Settling a promise after a wait counts: the loop may have drained meanwhile, and a continuation can fill it again.
+ */
 export function askForLoopTurn(): void {
   words[self + Thread.LoopBusy] = 1;
   running.loopMustTurn = true;

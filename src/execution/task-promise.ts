@@ -13,6 +13,7 @@ import { moved } from "../values/transfer.ts";
 import { Canceller } from "./canceller.ts";
 import { type Awaited, unsettled } from "./promises.ts";
 import { freeRecord, readOutcome } from "./records.ts";
+import { askForLoopTurn } from "./running.ts";
 import { newTaskRecord, peekOutcome, replaceOutcome, settleTaskRecord } from "./shared-task.ts";
 import { closeLatch } from "./waitable.ts";
 
@@ -139,6 +140,7 @@ export class TaskPromise extends Promise<unknown> implements Awaited {
     unsettled.count--;
     unsettled.awaited -= this.#state & AWAITED;
     removeListener(words[g + G.Listener]);
+    askForLoopTurn();
     releaseLinks(this.#content as SourceUnit[]);
     extras?.canceller?.stop();
     this.#state = FULFILLED;

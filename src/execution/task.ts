@@ -14,7 +14,7 @@ import { Canceller } from "./canceller.ts";
 import { type Pinned, runningPinned } from "./pinned.ts";
 import { performRegardless, waitAgain } from "./promises.ts";
 import { freeRecord, readOutcome } from "./records.ts";
-import { defineOperation, type Operation } from "./running.ts";
+import { askForLoopTurn, defineOperation, type Operation } from "./running.ts";
 import {
   destroyTaskRecord,
   goroutineOf,
@@ -129,6 +129,7 @@ export class Task implements Listener {
     const isJoined = spawner.joining === this;
     removeListener(words[g + G.Listener]);
     extras?.canceller?.stop();
+    if (extras?.deferred) askForLoopTurn();
     try {
       this.content = readOutcome(g);
       this.state = FULFILLED;

@@ -2,7 +2,8 @@
 import { allocate, free } from "../memory/allocator.ts";
 import { halves, isInline, MAIN_THREAD, onMain, thisThread, words } from "../memory/arena.ts";
 import { load, notify, store, wait } from "../memory/atomics.ts";
-import { G, GHalf, Outcome } from "../memory/layout.ts";
+import { self } from "../memory/counters.ts";
+import { G, GHalf, Outcome, Thread } from "../memory/layout.ts";
 import { addListener, removeListener } from "../scheduler/listeners.ts";
 import { ready } from "../scheduler/ready.ts";
 import { takeSlot, writeSlot } from "../values/slots.ts";
@@ -105,6 +106,8 @@ export class Service<Question, Answer> {
       this.request(question, listener);
     });
     removeListener(listener);
+    // The event loop may have drained meanwhile, and the asker can fill it again.
+    words[self + Thread.LoopBusy] = 1;
     return takeAnswer(record) as Answer;
   }
 
