@@ -113,19 +113,45 @@ const LATE_WAKES = {
   "a parallel": "parallel([gate], (held) => held.recv()).toArray()",
 };
 
+/** `setUp` defines `waiter`, and leaves the only P idle. */
+async function assertFiresBesideHog(setUp) {
+  const main = `
+    import { once } from "node:events";
+    import { chan, go, parallel, sleep } from "gosched";
+    ${setUp}
+    const hog = go(() => { for (;;); });
+    console.log(await waiter);
+    hog.cancel();`;
+  const { stdout, code } = await runProject({ "main.js": main }, { env: { GOMAXPROCS: "1" }, timeout: 20_000 });
+  assert.deepEqual([stdout, code], ["fired\n", 0]);
+}
+
 for (const [name, wait] of Object.entries(LATE_WAKES)) {
-  test(`a timer fires beside an endless goroutine, if ${name} woke an idle thread to set it`, limit, async () => {
-    const main = `
-      import { chan, go, parallel, sleep } from "gosched";
+  test(`a timer fires beside an endless goroutine, if ${name} woke an idle thread to set it`, limit, () =>
+    assertFiresBesideHog(`
       const gate = chan();
       const waiter = go(() => ${wait}.then(() => sleep(400)).then(() => "fired"));
       await sleep(700);
       await gate.send(1);
-      await sleep(150);
-      const hog = go(() => { for (;;); });
-      console.log(await waiter);
-      hog.cancel();`;
-    const { stdout, code } = await runProject({ "main.js": main }, { env: { GOMAXPROCS: "1" }, timeout: 20_000 });
-    assert.deepEqual([stdout, code], ["fired\n", 0]);
-  });
+      await sleep(150);`),
+  );
+}
+
+const UNREFERENCED_WAITS = {
+  "AbortSignal.timeout": 'once(AbortSignal.timeout(700), "abort")',
+  "a timer that an unreferenced one has set":
+    "new Promise((fire) => setTimeout(() => setTimeout(fire, 600), 100).unref())",
+};
+
+for (const [name, wait] of Object.entries(UNREFERENCED_WAITS)) {
+  test(`${name} fires beside an endless goroutine`, limit, () =>
+    assertFiresBesideHog(`
+      const started = chan();
+      const waiter = go(async () => {
+        await Promise.all([${wait}, started.send()]);
+        return "fired";
+      });
+      await started.recv();
+      await sleep(300);`),
+  );
 }

@@ -118,5 +118,6 @@ export function takeFrames(rest: Frame | undefined): Frame | undefined {
  */
 export function askForLoopTurn(): void {
   words[self + Thread.LoopBusy] = 1;
+  words[self + Thread.LoopUsed] = 1;
   running.loopMustTurn = true;
 }

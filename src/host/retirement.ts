@@ -29,6 +29,7 @@ function retireFrom(state: ThreadState): void {
   evictArrivals(thisThread);
   wrappers.releaseAll();
   words[self + Thread.LoopBusy] = 0;
+  words[self + Thread.LoopUsed] = 0;
   if (state === ThreadState.Asleep) endActivity();
   if (isInline) vacate(thisThread);
   else exitThread(0);

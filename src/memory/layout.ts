@@ -193,6 +193,8 @@ export const enum Thread {
   Inside = 105,
   /** The coarse time at which its event loop last came round to the scheduler. */
   TurnedAt = 106,
+  /** Non-zero once it has run code that can use its event loop. A drained loop may still hold unreferenced handles. */
+  LoopUsed = 107,
   /** The Kind of the detour that it is on, or 0. */
   OnDetour = 101,
   /** Runnable goroutines that only it can run. */

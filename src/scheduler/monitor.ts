@@ -23,6 +23,8 @@ import { hasSharedWork, idleProcessors, recheck, SPINNER, wakeIdleProcessor } fr
 
 /** An M that is woken answers well within this, unless a callback of its own has it stuck. */
 const SUMMONS_MS = 2;
+/** Node does not tell of unreferenced handles, such as the timer of `AbortSignal.timeout`. They wait at most this long. */
+const DRAINED_TURN_MS = 10 * SLICE_MS;
 
 const seenTick = new Int32Array(MAX_PROCS);
 const seenTenure = new Int32Array(MAX_PROCS);
@@ -40,12 +42,19 @@ function hasFreshWork(p: number, owner: number): boolean {
   );
 }
 
+/** A goroutine in contact with its thread would only wait in place, so it is not stopped for a drained loop. */
+function isLoopTurnDue(owner: number): boolean {
+  const sinceTurn = coarseSince(words[owner + Thread.TurnedAt]);
+  if (words[owner + Thread.LoopBusy] !== 0) return sinceTurn >= SLICE_MS;
+  return sinceTurn >= DRAINED_TURN_MS && words[owner + Thread.LoopUsed] !== 0 && words[owner + Thread.Contact] === 0;
+}
+
 /** Leaving optimised code has a cost, so a slice runs on until something waits for its P or its thread. */
 function hasOtherDemands(owner: number): boolean {
   return (
     lengthOf(Root.ExpiredQueue) !== 0 ||
     words[owner + Thread.OwnExpired] !== 0 ||
-    (words[owner + Thread.LoopBusy] !== 0 && coarseSince(words[owner + Thread.TurnedAt]) >= SLICE_MS) ||
+    isLoopTurnDue(owner) ||
     words[owner + Thread.Flag] === Flag.Cancelled ||
     words[owner + Thread.CollectedEpoch] !== words[Root.CollectionEpoch]
   );
