@@ -32,14 +32,15 @@ export class LastingCopies {
 
   /** @returns 0 if there are too many. */
   addressOf(content: number[]): number {
-    let copy = this.addresses.get(content.join());
+    const key = content.join();
+    let copy = this.addresses.get(key);
     if (copy !== undefined || this.addresses.size === MAX_COPIES) return copy ?? 0;
     copy = allocate(Header.Size + content.length) + Header.Size;
     words[copy + Header.Next] = words[this.head];
     words[copy + Header.Length] = content.length;
     words.set(content, copy);
     words[this.head] = copy;
-    this.addresses.set(content.join(), copy);
+    this.addresses.set(key, copy);
     return copy;
   }
 }

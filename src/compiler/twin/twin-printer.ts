@@ -66,6 +66,6 @@ export class TwinPrinter extends NativePrinter {
   }
 
   protected override printMethodProperty(node: NodeOf<"Property">, key: string): string {
-    return `${key}: ${this.create(this.callableOf(node.value))}`;
+    return `${key}: ${this.printMethodValue(this.callableOf(node.value))}`;
   }
 }
