@@ -7,6 +7,7 @@ import { makeVariant } from "./variant.js";
 export const NO_SYSMON = [
   ["function watchProcessor(index, time) {", "function watchProcessor() { return false;"],
   ["function rescueHeir(thread, progress) {", "function rescueHeir() { return 0;"],
+  ["function learnHabit(thread, habit) {", "function learnHabit() { return;"],
 ];
 /** A slice can end at any moment on a busy machine, so exact orders are checked with slices that never end. */
 export const unpreempted = makeVariant(...NO_SYSMON);

@@ -1,5 +1,5 @@
 // Run with slices that never end, and with the `internals` of go-scenarios-processes.test.js.
-import { after, chan, go, gosched, maxProcs, select, shared, stats } from "gosched";
+import { after, chan, go, gosched, maxProcs, select, shared, sleep, stats } from "gosched";
 import { withLoadsWatched } from "./loads.js";
 import { note, noted, notes, until } from "./record.js";
 
@@ -99,6 +99,8 @@ export async function falselyEmpty() {
     if (!withLoadsWatched(globalThis.internals.hasSharedWork, onLoad)) misses++;
     isInside = reads > position;
     if (!isInside) displace();
+    // As on a busy machine, the goroutine that displaced it stays blocked for longer than a slice.
+    if (position === 0) await sleep(60);
     advance(Count.step);
     await until(() => stats().goroutines === maxProcs() - 1);
   }
