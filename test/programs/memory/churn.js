@@ -1,7 +1,7 @@
 // Runs one workload in ten rounds, and prints the memory in use after each. Arguments: its name, and the size of a round.
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
-import { chan, go, group, shared, transfer } from "gosched";
+import { chan, configure, go, group, shared, transfer } from "gosched";
 import { Cond, Mutex, Once, RWMutex, Semaphore, WaitGroup } from "gosched/sync";
 
 const MB = 2 ** 20;
@@ -127,10 +127,19 @@ const workloads = {
   },
 };
 
+// A busy machine makes the pool grow at any time, and each thread that warms up adds 30 MB, which would look like a leak.
+// So the one spare that the limit allows is kept blocked, and the work stays on two threads.
+configure({ maxProcs: 2, maxThreads: 3 });
+const isOver = shared(Int32Array, 1);
+const spare = go.blocking((flag) => void Atomics.wait(flag, 0, 0), isOver);
+
 const [name, size] = [process.argv[2], Number(process.argv[3])];
 const rounds = [];
 for (let round = 0; round < 10; round++) {
   const done = await go(workloads[name], size);
   rounds.push({ done, rssMb: Math.round(process.memoryUsage.rss() / MB) });
 }
+Atomics.store(isOver, 0, 1);
+Atomics.notify(isOver, 0);
+await spare;
 console.log(JSON.stringify(rounds));
