@@ -49,6 +49,14 @@ describe("blocking calls", () => {
     assert.equal(await run(1, root, "handoff.pinnedBesideBlocking"), 2);
   });
 
+  test("it does so however many threads have them", async () => {
+    assert.deepEqual(await run(1, root, "handoff.blockersAwaitPinned", 8), [8, 8, 8, 8]);
+  });
+
+  test("at maxThreads it uses those threads after all", async () => {
+    assert.deepEqual(await run(1, root, "handoff.blockersAtLimitBesidePinned"), [1, 1, 1]);
+  });
+
   test("a thread that is stuck in a callback does not swallow a wake-up", async () => {
     assert.equal(await run(1, root, "handoff.stuckInCallback"), 1);
   });

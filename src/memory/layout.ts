@@ -38,9 +38,9 @@ export const enum Root {
   SlowDetours = 121,
   /** Advances as each detour begins. Their Ms. */
   DetoursBegun = 117,
-  /** How many may compute beyond Procs, and whether Ms with pinned goroutines must take detours too. The monitor. */
+  /** How many may compute beyond Procs, and the Intrusion that Ms with pinned goroutines must bear. The monitor. */
   ExtraSlowDetours = 122,
-  DetoursAnywhere = 123,
+  Intrusion = 123,
   /** Express goroutines, queued or on their detour, and the coarse time when the last slow one came. Anyone. */
   ExpressDetours = 125,
   SlowArrivedAt = 126,

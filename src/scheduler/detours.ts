@@ -11,7 +11,7 @@ import { G, GByte, Kind, Root, Thread, threadRecord, UNIT_HABITS } from "../memo
 import { coarseNow, coarseSince } from "./clock.ts";
 import { findSleepingMachine, isSingleThreaded } from "./machines.ts";
 import { ready } from "./ready.ts";
-import { append, lengthOf, type SharedQueue, takeOne, takeWhere, takeWhile } from "./shared-queues.ts";
+import { append, lengthOf, oldestMatches, type SharedQueue, takeOne, takeWhere, takeWhile } from "./shared-queues.ts";
 import { noteReady } from "./states.ts";
 import { beginActivity, endActivity, hooks, wakeThread } from "./threads.ts";
 import { wakeIdleProcessor } from "./wakeup.ts";
@@ -20,6 +20,13 @@ import { wakeIdleProcessor } from "./wakeup.ts";
 export const enum Habit {
   Computes = 4,
   Blocks = -4,
+}
+
+/** Which detours an M with pinned goroutines must take too. A call that blocks may be waiting for those very ones. */
+export const enum Intrusion {
+  None,
+  Computing,
+  Blocking,
 }
 
 /** Calls that come closer together than this are a backlog. */
@@ -101,7 +108,7 @@ export function noteCancelled(g: number): void {
 }
 
 function callOffDetour(g: number): void {
-  if (bytes[4 * g + GByte.Kind] === Kind.Express) add(Root.ExpressDetours, -1);
+  if (isExpress(g)) add(Root.ExpressDetours, -1);
   bytes[4 * g + GByte.Kind] = Kind.Fresh;
   append(Root.GlobalQueue, g);
   wakeIdleProcessor();
@@ -130,8 +137,26 @@ export function hasQueuedDetours(): boolean {
   return DETOUR_QUEUES.some((queue) => lengthOf(queue) > 0);
 }
 
+function hasSlowWork(): boolean {
+  return lengthOf(Root.SlowQueue) > 0 && load(Root.SlowDetours) < slowLimit();
+}
+
 export function hasDetourWork(): boolean {
-  return lengthOf(Root.BlockingQueue) > 0 || (lengthOf(Root.SlowQueue) > 0 && load(Root.SlowDetours) < slowLimit());
+  return lengthOf(Root.BlockingQueue) > 0 || hasSlowWork();
+}
+
+function isExpress(g: number): boolean {
+  return bytes[4 * g + GByte.Kind] === Kind.Express;
+}
+
+export function isBlockerNext(): boolean {
+  return oldestMatches(Root.BlockingQueue, (g) => !isExpress(g));
+}
+
+function needsPinnedMachine(): boolean {
+  const intrusion: Intrusion = words[Root.Intrusion];
+  if (intrusion !== Intrusion.Computing) return intrusion === Intrusion.Blocking;
+  return hasSlowWork() || oldestMatches(Root.BlockingQueue, isExpress);
 }
 
 /** One M always stays behind for ordinary goroutines. */
@@ -142,13 +167,13 @@ function hasMachineToSpare(detours: number): boolean {
 /** @returns False if there is none, and the pool should grow. */
 export function wakeSpare(): boolean {
   if (!hasMachineToSpare(load(Root.Detours))) return false;
-  const spare = findSleepingMachine(words[Root.DetoursAnywhere] === 0);
+  const spare = findSleepingMachine(!needsPinnedMachine());
   return spare !== 0 && wakeThread(spare);
 }
 
 export function mayTakeDetour(): boolean {
   if (words[self + Thread.Locks] !== 0) return false;
-  const isSpare = words[self + Thread.Pinned] === 0 || words[Root.DetoursAnywhere] !== 0;
+  const isSpare = words[self + Thread.Pinned] === 0 || needsPinnedMachine();
   return isSpare && hasDetourWork() && hasMachineToSpare(load(Root.Detours));
 }
 
@@ -158,10 +183,15 @@ function takeSlow(): number {
   return g;
 }
 
+function takeUrgent(): number {
+  const mayBlock = words[self + Thread.Pinned] === 0 || words[Root.Intrusion] === Intrusion.Blocking;
+  return mayBlock ? takeOne(Root.BlockingQueue) : (takeWhile(Root.BlockingQueue, isExpress, 1)[0] ?? 0);
+}
+
 /** For an M with no P. It calls `endDetour` when the goroutine first suspends, or ends. */
 export function takeDetour(): number {
   if (!mayTakeDetour()) return 0;
-  const g = hasMachineToSpare(add(Root.Detours, 1)) ? takeSlow() || takeOne(Root.BlockingQueue) : 0;
+  const g = hasMachineToSpare(add(Root.Detours, 1)) ? takeSlow() || takeUrgent() : 0;
   if (g === 0) {
     add(Root.Detours, -1);
     return 0;

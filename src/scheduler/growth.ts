@@ -3,8 +3,8 @@ import { words } from "../memory/arena.ts";
 import { load } from "../memory/atomics.ts";
 import { Kind, Root, Thread } from "../memory/layout.ts";
 import { coarseSince } from "./clock.ts";
-import { hasDetourWork, wakeSpare } from "./detours.ts";
-import { addMachine, findSleepingMachine, mayGrow, requestMachine, roomToCompute } from "./machines.ts";
+import { hasDetourWork, Intrusion, isBlockerNext, wakeSpare } from "./detours.ts";
+import { addMachine, findSleepingMachine, isAtThreadLimit, mayGrow, roomToCompute } from "./machines.ts";
 import { sumOverThreads, totalOf } from "./metrics.ts";
 import { WANTED } from "./processor.ts";
 import { lengthOf } from "./shared-queues.ts";
@@ -32,6 +32,7 @@ const backlog = new Spell();
 const slowStandstill = new Spell();
 const sharedStandstill = new Spell();
 const detourStandstill = new Spell();
+const blockersAtLimit = new Spell();
 let slowQueueLength = 0;
 let dispatches = 0;
 let detoursBegun = 0;
@@ -54,12 +55,33 @@ function isInBurst(cores: number, time: number): boolean {
   return sumOverThreads((record) => Number(isRecent(record))) >= 2 * cores;
 }
 
+/** Threads with pinned goroutines cannot take a call that blocks, so they must not keep a spare from starting. */
+function roomToGrow(): number {
+  if (!isBlockerNext()) return roomToCompute();
+  const isTaken = (record: number): boolean =>
+    words[record + Thread.Pinned] !== 0 && words[record + Thread.Locks] === 0 && words[record + Thread.OnDetour] === 0;
+  return roomToCompute() + sumOverThreads((record) => Number(isTaken(record)));
+}
+
+function isEveryMachinePinned(): boolean {
+  return sumOverThreads((record) => Number(words[record + Thread.Pinned] !== 0)) >= load(Root.Machines);
+}
+
+/** A call that blocks intrudes only at `maxThreads`, and first waits for a thread with no pinned goroutines, if any. */
+function chooseIntrusion(isOutOfSpares: boolean, time: number): Intrusion {
+  const waited = blockersAtLimit.lengthAt(time, isAtThreadLimit() && isBlockerNext());
+  if (mayGrow() || !hasDetourWork()) return Intrusion.None;
+  if (!isOutOfSpares && words[Root.Intrusion] === Intrusion.None) return Intrusion.None;
+  const isCornered = isAtThreadLimit() && (waited >= STANDSTILL_MS || isEveryMachinePinned());
+  return isCornered ? Intrusion.Blocking : Intrusion.Computing;
+}
+
 /**
  * With every thread that may compute tied up, waiting work would wait for as long as they are. So the limit gives way
  * when nothing moves, and twice as reluctantly with each thread that really computes beyond it.
  */
 function breakStandstill(lacksSpare: boolean, time: number): void {
-  const isFull = !mayGrow() && load(Root.MachinesBooting) === 0;
+  const isFull = !mayGrow(roomToGrow()) && load(Root.MachinesBooting) === 0;
   const before = dispatches;
   if (isFull) dispatches = totalOf(Thread.Dispatches);
   const isStill = isFull && dispatches === before && findSleepingMachine() === 0 && hasSharedWork();
@@ -68,7 +90,7 @@ function breakStandstill(lacksSpare: boolean, time: number): void {
     detourStandstill.lengthAt(time, isFull && lacksSpare),
   );
   if (length < HELD_STANDSTILL_MS) return;
-  const room = roomToCompute() + sumOverThreads((record) => Number(words[record + Thread.Want] === WANTED));
+  const room = roomToGrow() + sumOverThreads((record) => Number(words[record + Thread.Want] === WANTED));
   if (room > 0 || length >= STANDSTILL_MS * 2 ** -room) addMachine();
 }
 
@@ -78,11 +100,10 @@ export function growIfNeeded(lacksThread: boolean, cores: number, time: number):
   const hasMoved = detoursBegun !== words[Root.DetoursBegun];
   detoursBegun = words[Root.DetoursBegun];
   const lacksSpare = hasDetourWork() && !wakeSpare();
-  if (mayGrow() || !hasDetourWork()) words[Root.DetoursAnywhere] = 0;
-  else if (lacksSpare && load(Root.MachinesBooting) === 0) words[Root.DetoursAnywhere] = 1;
+  words[Root.Intrusion] = chooseIntrusion(lacksSpare && load(Root.MachinesBooting) === 0, time);
   // An M on its way to sleep looks absent for a moment, so a lack must last for two passes.
   const isLacking = lack.lengthAt(time, (!isInBurst(cores, time) && lacksSpare) || lacksThread) > 0;
   const wanted = Math.min(Math.max(lengthOf(Root.BlockingQueue), 1), cores);
-  if (isLacking && load(Root.MachinesBooting) < wanted) requestMachine();
+  if (isLacking && load(Root.MachinesBooting) < wanted && mayGrow(roomToGrow())) addMachine();
   breakStandstill(lacksSpare && !hasMoved, time);
 }

@@ -33,8 +33,12 @@ export function roomToCompute(): number {
   return 2 * words[Root.Procs] + 3 - (load(Root.Machines) - words[Root.MachinesBlocked]);
 }
 
-export function mayGrow(): boolean {
-  return load(Root.Machines) < words[Root.MaxMachines] && roomToCompute() > 0;
+export function isAtThreadLimit(): boolean {
+  return load(Root.Machines) >= words[Root.MaxMachines];
+}
+
+export function mayGrow(room: number = roomToCompute()): boolean {
+  return !isAtThreadLimit() && room > 0;
 }
 
 /** It counts as active from now on. @returns False if that number is in use. */

@@ -91,6 +91,15 @@ export function takeWhile(queue: SharedQueue, matches: (g: number) => boolean, l
   return taken;
 }
 
+/** A hint, like `lengthOf`. */
+export function oldestMatches(queue: SharedQueue, matches: (g: number) => boolean): boolean {
+  if (lengthOf(queue) === 0) return false;
+  lock(queue + Queue.Lock);
+  const isMatch = lengthOf(queue) !== 0 && matches(words[words[queue + Queue.Head]]);
+  unlock(queue + Queue.Lock);
+  return isMatch;
+}
+
 const single = new Int32Array(1);
 
 /** @returns The oldest record, or 0. */

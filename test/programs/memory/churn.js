@@ -130,8 +130,12 @@ const workloads = {
 // A busy machine makes the pool grow at any time, and each thread that warms up adds 30 MB, which would look like a leak.
 // So the one spare that the limit allows is kept blocked, and the work stays on two threads.
 configure({ maxProcs: 2, maxThreads: 3 });
-const isOver = shared(Int32Array, 1);
-const spare = go.blocking((flag) => void Atomics.wait(flag, 0, 0), isOver);
+const [isOver, hasStarted] = [shared(Int32Array, 1), chan(1)];
+const spare = go.blocking(() => {
+  hasStarted.trySend(true);
+  Atomics.wait(isOver, 0, 0);
+});
+await hasStarted.recv();
 
 const [name, size] = [process.argv[2], Number(process.argv[3])];
 const rounds = [];

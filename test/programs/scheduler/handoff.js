@@ -10,6 +10,9 @@ const BLOCKED = 0;
 const STOP = 1;
 const DONE = 2;
 
+/** For waits that only time out. */
+const never = shared(Int32Array, 1);
+
 /** A pipe with nothing in it, so that a read waits in the kernel until main writes. */
 function openPipe() {
   execFileSync("mkfifo", ["pipe"]);
@@ -78,7 +81,6 @@ export async function regainsProcessor() {
 
 /** Ends once the pollers get through three waits for each of main's, which they cannot while each holds the P. */
 export async function loopsOfBriefCalls(count) {
-  const never = shared(Int32Array, 1);
   const poll = () => {
     for (; raised(STOP) === 0; raise(DONE)) Atomics.wait(never, 0, 0, 1);
   };
@@ -111,7 +113,6 @@ export async function listenerBesideHog() {
 
 /** @returns How often a P changed hands, as it does for each goroutine on a detour while another waits. */
 export async function quickCallsAfterBlocked(count) {
-  const never = shared(Int32Array, 1);
   const job = (ms) => {
     if (ms > 0) Atomics.wait(never, 0, 0, ms);
     for (let i = 0; i < 2; i++) raise(DONE);
@@ -135,13 +136,26 @@ export async function atThreadLimit() {
   return { ...atLimit, finished: (await Promise.all(tasks)).length };
 }
 
-function stretch() {
-  pbkdf2Sync("password", "salt", 100_000, 32, "sha256");
+const hash = (rounds) => pbkdf2Sync("password", "salt", rounds, 32, "sha256");
+
+/** A fixed count would take less than a slice on a fast machine. The best time leaves out waits for a core. */
+function roundsThatTake(ms) {
+  const times = Array.from({ length: 20 }, () => {
+    const start = performance.now();
+    hash(2000);
+    return performance.now() - start;
+  });
+  return Math.ceil((2000 * ms) / Math.min(...times));
+}
+
+function stretch(rounds) {
+  hash(rounds);
   raise(DONE);
 }
 
 export async function opaqueBacklog(count) {
-  const tasks = Array.from({ length: count }, () => go(stretch));
+  const rounds = roundsThatTake(40);
+  const tasks = Array.from({ length: count }, () => go(stretch, rounds));
   let mostThreads = 0;
   const watcher = setInterval(() => {
     mostThreads = Math.max(mostThreads, stats().threads);
@@ -182,6 +196,45 @@ export async function pinnedBesideBlocking() {
   questions.close();
   await Promise.all(tasks);
   return answer;
+}
+
+/** Pins `count` goroutines, each to a thread of its own. They raise STOP once `gate` is closed. */
+async function pinToEveryThread(count, gate) {
+  const pin = async () => {
+    const held = new Map();
+    for (raise(DONE); raised(DONE) < count; ) Atomics.wait(never, 0, 0, 1);
+    await gate.recv();
+    raise(STOP);
+    return held.size;
+  };
+  for (let i = 0; i < count; i++) go.blocking(pin);
+  await until(() => raised(DONE) === count && stats().pinned === count);
+}
+
+/** More threads have pinned goroutines than may compute, and the blocking calls wait for those goroutines. */
+export async function blockersAwaitPinned(count) {
+  const gate = chan();
+  await pinToEveryThread(count, gate);
+  const awaitPinned = () => {
+    for (raise(BLOCKED); raised(STOP) < count; ) Atomics.wait(never, 0, 0, 1);
+    return raised(STOP);
+  };
+  const tasks = [1, 2, 3, 4].map(() => go.blocking(awaitPinned));
+  await until(() => raised(BLOCKED) === tasks.length);
+  gate.close();
+  return Promise.all(tasks);
+}
+
+/** No more threads may start, so the calls have to use those with pinned goroutines. */
+export async function blockersAtLimitBesidePinned() {
+  configure({ maxProcs: 1, maxThreads: 4 });
+  const [fd, gate] = [openPipe(), chan()];
+  await pinToEveryThread(3, gate);
+  const tasks = [1, 2, 3].map(() => go.blocking(readByte, fd));
+  await until(() => raised(BLOCKED) === tasks.length);
+  writeSync(fd, "xyz");
+  gate.close();
+  return Promise.all(tasks);
 }
 
 export async function pinnedHogs() {
