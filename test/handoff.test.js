@@ -53,6 +53,11 @@ describe("blocking calls", () => {
     assert.deepEqual(await run(1, root, "handoff.blockersAwaitPinned", 8), [8, 8, 8, 8]);
   });
 
+  test("calls that return, and stay pinned, do not cost a thread each", async () => {
+    const threads = await run(1, root, "handoff.blockersThatStayPinned", 30);
+    assert.ok(threads < 15, `${threads} threads`);
+  });
+
   test("at maxThreads it uses those threads after all", async () => {
     assert.deepEqual(await run(1, root, "handoff.blockersAtLimitBesidePinned"), [1, 1, 1]);
   });

@@ -11,7 +11,7 @@ import { exchange } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
 import { G, GByte, GHalf, Kind, MASK_SHIFT, Outcome, Thread } from "../memory/layout.ts";
 import { now } from "../scheduler/clock.ts";
-import { endDetour, followHabit, hasHabit, weakenHabit } from "../scheduler/detours.ts";
+import { endDetour, followHabit, hasHabit, noteReturn, weakenHabit } from "../scheduler/detours.ts";
 import { isTracing } from "../scheduler/events.ts";
 import { Flag, forceFlag } from "../scheduler/flag.ts";
 import { ensureProcessor, timeHeld, yieldInPlace } from "../scheduler/hold.ts";
@@ -83,6 +83,7 @@ function runDetour(g: number, kind: Kind): void {
   if (kind === Kind.Blocking) forceFlag(thisThread, Flag.Lowered);
   dispatch(g, undefined);
   if (processor === 0) disown();
+  noteReturn(code);
   endDetour(exchange(self + Thread.OnDetour, 0));
   if (now() - timeHeld - start < HOG_MS) weakenHabit(code);
 }

@@ -385,8 +385,10 @@ export const UNIT_DIRECTORY: number = THREADS + (MAX_THREADS + 8) * Thread.Size;
 export const UNIT_HABITS: number = UNIT_DIRECTORY + MAX_UNITS;
 /** For each unit id: how many times in a row one of its goroutines was wrongly taken for a resident. Anyone. */
 export const UNIT_FALSE_ALARMS: number = UNIT_HABITS + MAX_UNITS;
+/** A byte for each unit id: 1 once one of its goroutines has come back from a detour. Anyone. */
+export const UNIT_RETURNS: number = UNIT_FALSE_ALARMS + MAX_UNITS;
 /** For each site, the payload of its text. */
-export const SITES: number = UNIT_FALSE_ALARMS + MAX_UNITS;
+export const SITES: number = UNIT_RETURNS + MAX_UNITS / 4;
 /** For each page: 1 if it holds G records, or minus the length of the free run that it ends. See `pages.ts`. */
 export const PAGE_TABLE: number = SITES + MAX_SITES;
 export const HEAP_START: number = 5 * 2 ** 20;

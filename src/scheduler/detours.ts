@@ -7,7 +7,7 @@
 import { bytes, MONITOR_THREAD, onMain, thisThread, words } from "../memory/arena.ts";
 import { add, exchange, load, store } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
-import { G, GByte, Kind, Root, Thread, threadRecord, UNIT_HABITS } from "../memory/layout.ts";
+import { G, GByte, Kind, Root, Thread, threadRecord, UNIT_HABITS, UNIT_RETURNS } from "../memory/layout.ts";
 import { coarseNow, coarseSince } from "./clock.ts";
 import { findSleepingMachine, isSingleThreaded } from "./machines.ts";
 import { ready } from "./ready.ts";
@@ -22,11 +22,11 @@ export const enum Habit {
   Blocks = -4,
 }
 
-/** Which detours an M with pinned goroutines must take too. A call that blocks may be waiting for those very ones. */
+/** Which detours an M with pinned goroutines must take too. */
 export const enum Intrusion {
   None,
-  Computing,
-  Blocking,
+  LikelyToReturn,
+  Any,
 }
 
 /** Calls that come closer together than this are a backlog. */
@@ -149,14 +149,23 @@ function isExpress(g: number): boolean {
   return bytes[4 * g + GByte.Kind] === Kind.Express;
 }
 
-export function isBlockerNext(): boolean {
-  return oldestMatches(Root.BlockingQueue, (g) => !isExpress(g));
+export function noteReturn(code: number): void {
+  bytes[4 * UNIT_RETURNS + code] = 1;
+}
+
+/** A function that blocks, and has never come back, may be waiting for goroutines that are pinned. */
+function isLikelyToReturn(g: number): boolean {
+  return isExpress(g) || bytes[4 * UNIT_RETURNS + words[g + G.Code]] !== 0;
+}
+
+export function needsEmptyMachine(): boolean {
+  return oldestMatches(Root.BlockingQueue, (g) => !isLikelyToReturn(g));
 }
 
 function needsPinnedMachine(): boolean {
   const intrusion: Intrusion = words[Root.Intrusion];
-  if (intrusion !== Intrusion.Computing) return intrusion === Intrusion.Blocking;
-  return hasSlowWork() || oldestMatches(Root.BlockingQueue, isExpress);
+  if (intrusion !== Intrusion.LikelyToReturn) return intrusion === Intrusion.Any;
+  return hasSlowWork() || oldestMatches(Root.BlockingQueue, isLikelyToReturn);
 }
 
 /** One M always stays behind for ordinary goroutines. */
@@ -184,8 +193,8 @@ function takeSlow(): number {
 }
 
 function takeUrgent(): number {
-  const mayBlock = words[self + Thread.Pinned] === 0 || words[Root.Intrusion] === Intrusion.Blocking;
-  return mayBlock ? takeOne(Root.BlockingQueue) : (takeWhile(Root.BlockingQueue, isExpress, 1)[0] ?? 0);
+  const takesAny = words[self + Thread.Pinned] === 0 || words[Root.Intrusion] === Intrusion.Any;
+  return takesAny ? takeOne(Root.BlockingQueue) : (takeWhile(Root.BlockingQueue, isLikelyToReturn, 1)[0] ?? 0);
 }
 
 /** For an M with no P. It calls `endDetour` when the goroutine first suspends, or ends. */

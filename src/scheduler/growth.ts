@@ -3,7 +3,7 @@ import { words } from "../memory/arena.ts";
 import { load } from "../memory/atomics.ts";
 import { Kind, Root, Thread } from "../memory/layout.ts";
 import { coarseSince } from "./clock.ts";
-import { hasDetourWork, Intrusion, isBlockerNext, wakeSpare } from "./detours.ts";
+import { hasDetourWork, Intrusion, needsEmptyMachine, wakeSpare } from "./detours.ts";
 import { addMachine, findSleepingMachine, isAtThreadLimit, mayGrow, roomToCompute } from "./machines.ts";
 import { sumOverThreads, totalOf } from "./metrics.ts";
 import { WANTED } from "./processor.ts";
@@ -55,9 +55,9 @@ function isInBurst(cores: number, time: number): boolean {
   return sumOverThreads((record) => Number(isRecent(record))) >= 2 * cores;
 }
 
-/** Threads with pinned goroutines cannot take a call that blocks, so they must not keep a spare from starting. */
+/** Threads with pinned goroutines cannot take a call that may never return, so they must not keep a spare from starting. */
 function roomToGrow(): number {
-  if (!isBlockerNext()) return roomToCompute();
+  if (!needsEmptyMachine()) return roomToCompute();
   const isTaken = (record: number): boolean =>
     words[record + Thread.Pinned] !== 0 && words[record + Thread.Locks] === 0 && words[record + Thread.OnDetour] === 0;
   return roomToCompute() + sumOverThreads((record) => Number(isTaken(record)));
@@ -67,13 +67,13 @@ function isEveryMachinePinned(): boolean {
   return sumOverThreads((record) => Number(words[record + Thread.Pinned] !== 0)) >= load(Root.Machines);
 }
 
-/** A call that blocks intrudes only at `maxThreads`, and first waits for a thread with no pinned goroutines, if any. */
+/** Such a call intrudes only at `maxThreads`, and first waits for a thread with no pinned goroutines, if any. */
 function chooseIntrusion(isOutOfSpares: boolean, time: number): Intrusion {
-  const waited = blockersAtLimit.lengthAt(time, isAtThreadLimit() && isBlockerNext());
+  const waited = blockersAtLimit.lengthAt(time, isAtThreadLimit() && needsEmptyMachine());
   if (mayGrow() || !hasDetourWork()) return Intrusion.None;
   if (!isOutOfSpares && words[Root.Intrusion] === Intrusion.None) return Intrusion.None;
   const isCornered = isAtThreadLimit() && (waited >= STANDSTILL_MS || isEveryMachinePinned());
-  return isCornered ? Intrusion.Blocking : Intrusion.Computing;
+  return isCornered ? Intrusion.Any : Intrusion.LikelyToReturn;
 }
 
 /**

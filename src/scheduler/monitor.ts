@@ -23,7 +23,7 @@ import { hasSharedWork, idleProcessors, recheck, SPINNER, wakeIdleProcessor } fr
 
 /** An M that is woken answers well within this, unless a callback of its own has it stuck. */
 const SUMMONS_MS = 2;
-/** Node does not tell of unreferenced handles, such as the timer of `AbortSignal.timeout`. They wait at most this long. */
+/** Node does not tell of unreferenced handles, such as the timer of `AbortSignal.timeout`. So look this often. */
 const DRAINED_TURN_MS = 10 * SLICE_MS;
 
 const seenTick = new Int32Array(MAX_PROCS);

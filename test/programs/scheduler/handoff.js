@@ -225,6 +225,28 @@ export async function blockersAwaitPinned(count) {
   return Promise.all(tasks);
 }
 
+/** Each blocks briefly, and then stays pinned to the spare thread that it was given. */
+export async function blockersThatStayPinned(count) {
+  const [started, gate] = [chan(count), chan()];
+  const session = async () => {
+    const held = new Map();
+    Atomics.wait(never, 0, 0, 1);
+    await started.send(true);
+    await gate.recv();
+    return held.size;
+  };
+  const tasks = [];
+  while (tasks.length < count) {
+    tasks.push(go.blocking(session));
+    await started.recv();
+  }
+  await until(() => stats().pinned === count);
+  const { threads } = stats();
+  gate.close();
+  await Promise.all(tasks);
+  return threads;
+}
+
 /** No more threads may start, so the calls have to use those with pinned goroutines. */
 export async function blockersAtLimitBesidePinned() {
   configure({ maxProcs: 1, maxThreads: 4 });
