@@ -58,6 +58,12 @@ describe("blocking calls", () => {
     assert.ok(threads < 15, `${threads} threads`);
   });
 
+  test("a thread that starts for a call takes it before work that would pin it", async () => {
+    const added = await run(2, root, "handoff.firstCallsAmidPinning");
+    // One for each of eight calls. The pool may also grow for a thread that the OS keeps off the cores.
+    assert.ok(added <= 12, `${added} threads`);
+  });
+
   test("at maxThreads it uses those threads after all", async () => {
     assert.deepEqual(await run(1, root, "handoff.blockersAtLimitBesidePinned"), [1, 1, 1]);
   });

@@ -131,6 +131,9 @@ export function runMachine(): void {
   publishKernelId();
   disown();
   if (isTracing()) record(Event.Boot);
-  finishBooting();
-  setImmediate(schedule);
+  // Until it looks for work it must count as booting, or the monitor would start another in its place.
+  setImmediate(() => {
+    finishBooting();
+    schedule();
+  });
 }

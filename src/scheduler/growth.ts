@@ -101,9 +101,9 @@ export function growIfNeeded(lacksThread: boolean, cores: number, time: number):
   detoursBegun = words[Root.DetoursBegun];
   const lacksSpare = hasDetourWork() && !wakeSpare();
   words[Root.Intrusion] = chooseIntrusion(lacksSpare && load(Root.MachinesBooting) === 0, time);
-  // An M on its way to sleep looks absent for a moment, so a lack must last for two passes.
-  const isLacking = lack.lengthAt(time, (!isInBurst(cores, time) && lacksSpare) || lacksThread) > 0;
   const wanted = Math.min(Math.max(lengthOf(Root.BlockingQueue), 1), cores);
-  if (isLacking && load(Root.MachinesBooting) < wanted && mayGrow(roomToGrow())) addMachine();
+  const isLacking = (!isInBurst(cores, time) && lacksSpare) || lacksThread;
+  // An M that has just booted, or is on its way to sleep, looks absent for a moment. So a lack must last for two passes.
+  if (lack.lengthAt(time, isLacking && load(Root.MachinesBooting) < wanted) > 0 && mayGrow(roomToGrow())) addMachine();
   breakStandstill(lacksSpare && !hasMoved, time);
 }

@@ -4,7 +4,7 @@ import { add, compareAndSet, exchange, load, store, wait } from "../memory/atomi
 import { self } from "../memory/counters.ts";
 import { P, Root, Thread } from "../memory/layout.ts";
 import { now } from "./clock.ts";
-import { mayTakeDetour, takeDetour } from "./detours.ts";
+import { mayTakeDetour, needsEmptyMachine, takeDetour } from "./detours.ts";
 import { hasOwnWork, pinnedExpired, pinnedFresh, pinnedNext } from "./own-queue.ts";
 import { evictArrivals } from "./placement.ts";
 import { acquireProcessor, answerFlag, processor, queueForProcessor, releaseProcessor, WANTED } from "./processor.ts";
@@ -66,11 +66,17 @@ function findOwnWork(): number {
   return pinnedFresh.pop() || pinnedNext.pop() || pinnedExpired.pop();
 }
 
+/** Ordinary work might pin this M, and then yet another would have to start for the call that waits. */
+function isNeededAsSpare(): boolean {
+  return needsEmptyMachine() && words[self + Thread.Pinned] === 0 && mayTakeDetour();
+}
+
 /** @returns A goroutine or a ticket, TRY_AGAIN, or 0 if this M should sleep. */
 export function findWork(): number {
   if (words[self + Thread.Locks] !== 0) return findOwnWork();
   if (processor === 0) {
     if (hasMail()) deliverMail();
+    if (spinning && isNeededAsSpare()) stopSpinning();
     const needsOne = spinning || hasOwnWork() || load(self + Thread.Want) !== 0;
     if (!needsOne || !acquireProcessor()) return spinning || hasOwnWork() ? 0 : takeDetour();
   }

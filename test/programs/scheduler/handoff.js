@@ -247,6 +247,30 @@ export async function blockersThatStayPinned(count) {
   return threads;
 }
 
+/** @returns How many threads were added for eight first calls, while work that pins keeps arriving. */
+export async function firstCallsAmidPinning() {
+  const gate = chan();
+  const pin = async () => {
+    const held = new Map();
+    await gate.recv();
+    return held.size;
+  };
+  const stream = setInterval(() => {
+    for (let i = 0; i < 5; i++) go(pin);
+  }, 1);
+  await until(() => stats().pinned > 1000);
+  const before = stats().threads;
+  const calls = [() => 1, () => 2, () => 3, () => 4, () => 5, () => 6, () => 7, () => 8];
+  for (const call of calls) {
+    await go.blocking(call);
+    await sleep(100);
+  }
+  const added = stats().threads - before;
+  clearInterval(stream);
+  gate.close();
+  return added;
+}
+
 /** No more threads may start, so the calls have to use those with pinned goroutines. */
 export async function blockersAtLimitBesidePinned() {
   configure({ maxProcs: 1, maxThreads: 4 });
