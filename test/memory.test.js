@@ -11,6 +11,14 @@ import { makeVariant } from "./support/variant.js";
 const limit = { timeout: 30_000 };
 const MB = 2 ** 20;
 
+for (const thread of ["main", "machine"]) {
+  test(`a collection that is asked for during another still reaches the ${thread} thread`, limit, async () => {
+    const args = ["--import", "gosched/register", "test/programs/memory/overlapping-collections.js", thread];
+    const { stdout, stderr } = await runNode(args, { env: { GOMAXPROCS: "1" }, timeout: 20_000 });
+    assert.deepEqual({ stdout, stderr }, { stdout: "2\n", stderr: "" });
+  });
+}
+
 describe("memory stays flat", () => {
   const timeout = process.env.STRESS ? 600_000 : 60_000;
   /** The size of one of ten rounds, quick and full, and how many MB the later rounds may add. A leak would add more. */

@@ -31,8 +31,7 @@ function collect(isMemoryShort: boolean): void {
   mostCohorts = 2 * wrappers.count + COHORTS_PER_COLLECTION;
 }
 
-export function collectIfAsked(): void {
-  const epoch = words[Root.CollectionEpoch];
+export function collectIfAsked(epoch: number = words[Root.CollectionEpoch]): void {
   if (epoch !== words[self + Thread.CollectedEpoch]) {
     collect(true);
     store(self + Thread.CollectedEpoch, epoch);

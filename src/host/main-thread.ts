@@ -7,6 +7,7 @@ import { floats, MONITOR_THREAD, words } from "../memory/arena.ts";
 import { load, store, waitAsync } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
 import { G, Root, Thread } from "../memory/layout.ts";
+import { isCollectionDue } from "../memory/pressure.ts";
 import { now } from "../scheduler/clock.ts";
 import { NOTICE_LISTENER, setListener } from "../scheduler/listeners.ts";
 import { isSingleThreaded, requestMachine } from "../scheduler/machines.ts";
@@ -57,7 +58,8 @@ function serve(): void {
 function sleep(): void {
   store(self + Thread.State, ThreadState.Asleep);
   keepAlive(load(Root.Activity) > 0);
-  const woken = load(self + Thread.Inbox) === 0 ? waitAsync(self + Thread.State, ThreadState.Asleep) : undefined;
+  const isIdle = load(self + Thread.Inbox) === 0 && !isCollectionDue();
+  const woken = isIdle ? waitAsync(self + Thread.State, ThreadState.Asleep) : undefined;
   if (woken !== undefined) {
     woken.then(serve);
     return;

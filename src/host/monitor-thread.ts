@@ -1,7 +1,7 @@
 /** The monitor's loop. It ticks while any P is in use, and otherwise rests until a timer is due or it is woken. */
 
 import { MAIN_THREAD, words } from "../memory/arena.ts";
-import { store, wait } from "../memory/atomics.ts";
+import { load, store, wait } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
 import { Root, Thread } from "../memory/layout.ts";
 import { now } from "../scheduler/clock.ts";
@@ -29,10 +29,12 @@ function pauseAfter(idleMs: number): number {
   return idleMs > LINGER_MS ? Math.min(8 * idleMs, REST_MS) : TICK_MS;
 }
 
+/** The epoch is read once. One that comes after the threads were woken is spread by the next pass. */
 function spreadCollection(): void {
-  if (words[Root.CollectionEpoch] === words[self + Thread.CollectedEpoch]) return;
+  const epoch = load(Root.CollectionEpoch);
+  if (epoch === words[self + Thread.CollectedEpoch]) return;
   for (let thread = MAIN_THREAD; thread < machinesEnd(); thread++) wakeThread(thread);
-  collectIfAsked();
+  collectIfAsked(epoch);
 }
 
 export function runMonitor(): void {

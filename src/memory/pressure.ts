@@ -3,7 +3,7 @@
  * program itself gives back offsets growth, so that messages passing through never cause one.
  */
 import { words } from "./arena.ts";
-import { add, store } from "./atomics.ts";
+import { add, load, store } from "./atomics.ts";
 import { self } from "./counters.ts";
 import { Root, Thread } from "./layout.ts";
 
@@ -23,6 +23,11 @@ export function askForCollection(): void {
   store(Root.Pressure, 0);
   add(Root.CollectionEpoch, 1);
   pressureHooks.announce();
+}
+
+/** The monitor wakes the sleepers only once, so a thread asks this again after it has stored Asleep. */
+export function isCollectionDue(record: number = self): boolean {
+  return load(Root.CollectionEpoch) !== words[record + Thread.CollectedEpoch];
 }
 
 export function notePressure(bytes: number): void {

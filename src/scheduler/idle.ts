@@ -3,6 +3,7 @@ import { thisThread, words } from "../memory/arena.ts";
 import { add, compareAndSet, exchange, load, store, wait } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
 import { P, Root, Thread } from "../memory/layout.ts";
+import { isCollectionDue } from "../memory/pressure.ts";
 import { now } from "./clock.ts";
 import { mayTakeDetour, needsEmptyMachine, takeDetour } from "./detours.ts";
 import { hasOwnWork, pinnedExpired, pinnedFresh, pinnedNext } from "./own-queue.ts";
@@ -122,7 +123,8 @@ export function goToSleep(): void {
     const hasFresh = words[self + Thread.OwnFresh] !== 0 || hasArrivals();
     queueForProcessor(hasFresh ? Root.GlobalQueue : Root.ExpiredQueue);
   }
-  if (load(self + Thread.Inbox) !== 0 || load(self + Thread.Want) > WANTED || mayTakeDetour()) wakeThread(thisThread);
+  if (load(self + Thread.Inbox) !== 0 || load(self + Thread.Want) > WANTED || mayTakeDetour() || isCollectionDue())
+    wakeThread(thisThread);
 }
 
 /** The event loop is empty. */

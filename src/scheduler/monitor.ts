@@ -3,6 +3,7 @@ import { FIRST_MACHINE, NO_THREAD, words } from "../memory/arena.ts";
 import { add, compareAndSet, load, store } from "../memory/atomics.ts";
 import { count } from "../memory/counters.ts";
 import { MAX_PROCS, P, processorAt, Root, Thread, threadRecord } from "../memory/layout.ts";
+import { isCollectionDue } from "../memory/pressure.ts";
 import { coarseSince, refreshClock, SLICE_MS } from "./clock.ts";
 import { releaseNeedlessDetours } from "./detours.ts";
 import { Event, isTracing, record } from "./events.ts";
@@ -56,7 +57,7 @@ function hasOtherDemands(owner: number): boolean {
     words[owner + Thread.OwnExpired] !== 0 ||
     isLoopTurnDue(owner) ||
     words[owner + Thread.Flag] === Flag.Cancelled ||
-    words[owner + Thread.CollectedEpoch] !== words[Root.CollectionEpoch]
+    isCollectionDue(owner)
   );
 }
 
