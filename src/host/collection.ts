@@ -41,6 +41,11 @@ export function collectIfAsked(epoch: number = words[Root.CollectionEpoch]): voi
   }
 }
 
+/** For a thread that has just started, and so has dropped no handles. */
+export function skipPastCollections(): void {
+  store(self + Thread.CollectedEpoch, load(Root.CollectionEpoch));
+}
+
 /** For a new SharedArrayBuffer. A loop that makes them may never reach the event loop. */
 export function noteSharedMemory(bytes: number): void {
   notePressure(bytes);

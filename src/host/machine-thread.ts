@@ -23,7 +23,7 @@ import { disown, redeemTicket } from "../scheduler/processor.ts";
 import { publishHeir, queueHeir } from "../scheduler/ready.ts";
 import { isSleeping, ThreadState } from "../scheduler/threads.ts";
 import { setImmediate } from "../timers.ts";
-import { collectIfAsked } from "./collection.ts";
+import { collectIfAsked, skipPastCollections } from "./collection.ts";
 import { shareExitWithMain } from "./exit.ts";
 import { keepAlive } from "./keep-alive.ts";
 import { refuseMainOnlyParts } from "./main-only.ts";
@@ -130,6 +130,7 @@ export function runMachine(): void {
   setListener(NOTICE_LISTENER, { wake: onInterruptRequest });
   publishKernelId();
   disown();
+  skipPastCollections();
   if (isTracing()) record(Event.Boot);
   // Until it looks for work it must count as booting, or the monitor would start another in its place.
   setImmediate(() => {

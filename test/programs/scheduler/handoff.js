@@ -249,6 +249,8 @@ export async function blockersThatStayPinned(count) {
 
 /** @returns How many threads were added for eight first calls, while work that pins keeps arriving. */
 export async function firstCallsAmidPinning() {
+  // This forces a collection, which later threads must not repeat while the call waits.
+  shared(Uint8Array, 128 * 2 ** 20);
   const gate = chan();
   const pin = async () => {
     const held = new Map();
