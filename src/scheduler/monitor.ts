@@ -92,10 +92,13 @@ function watchProcessor(index: number, time: number): boolean {
   if (owner < FIRST_MACHINE) return false;
 
   const holder = threadRecord(owner);
-  const mustYield = (isOver || yieldsToFreshWork(p)) && hasFreshWork(p, holder);
+  const stall = stallOf(owner);
+  // A loop of brief calls that was always cut short at once would never be found blocked, and so never learn to doze.
+  const yieldsEarly = yieldsToFreshWork(p) && !stall.isInDoubt(time);
+  const mustYield = (isOver || yieldsEarly) && hasFreshWork(p, holder);
   if (mustYield || (isOver && hasOtherDemands(holder))) raiseFlag(owner, expiryFlag(p));
 
-  const { isBlocked, isOpaque, isSevere } = stallOf(owner);
+  const { isBlocked, isOpaque, isSevere } = stall;
   const isWanted = (isBlocked || isOpaque) && idleProcessors() === 0 && hasSharedWork();
   const shouldRetake = (isWanted && hasFreeMachine()) || (isBlocked && isSevere);
   if (shouldRetake) retake(p, owner);

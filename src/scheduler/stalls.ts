@@ -68,6 +68,11 @@ class Stall {
     this.cpuAtFlag = undefined;
   }
 
+  /** It was found waiting in this pass, and the next will tell whether it is blocked. */
+  isInDoubt(time: number): boolean {
+    return this.waitingSamples > 0 && !this.isBlocked && this.sampledAt === time;
+  }
+
   private publish(thread: number): void {
     const stuck = this.isBlocked ? Stuck.Blocked : Stuck.Opaque;
     const record = threadRecord(thread);
