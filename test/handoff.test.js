@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { run, unpreempted } from "./support/cases.js";
 import { root } from "./support/process.js";
+import { makeVariant } from "./support/variant.js";
 
 /** STRESS=1 takes about 10 GB of memory. */
 const BLOCKED = process.env.STRESS ? 1000 : 50;
@@ -18,6 +19,11 @@ describe("blocking calls", () => {
       });
     });
   }
+
+  test("those taken for computations make way for the next, without waiting for a standstill", async () => {
+    const neverGivesWay = makeVariant(["function admitSlowDetours(time) {", "function admitSlowDetours() { return;"]);
+    assert.equal(await run(1, neverGivesWay, "handoff.blockedAfterComputing", 12), 12);
+  });
 
   test("the queue behind a blocked goroutine keeps running", async () => {
     assert.deepEqual(await run(1, root, "handoff.queueBehindBlocked"), { noted: [0, 1, 2, 9], wasHandedOff: true });

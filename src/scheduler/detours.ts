@@ -4,8 +4,8 @@
  * suspended. Those that compute are let in only one per P, so that a backlog of them needs no more threads.
  * But the next call of such a function may be brief, so as many threads again are kept for calls that come singly.
  */
-import { bytes, MONITOR_THREAD, onMain, thisThread, words } from "../memory/arena.ts";
-import { add, exchange, load, store } from "../memory/atomics.ts";
+import { bytes, MONITOR_THREAD, onMain, words } from "../memory/arena.ts";
+import { add, compareAndSet, exchange, load, store } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
 import { G, GByte, Kind, Root, Thread, threadRecord, UNIT_HABITS, UNIT_RETURNS } from "../memory/layout.ts";
 import { coarseNow, coarseSince } from "./clock.ts";
@@ -212,11 +212,12 @@ export function takeDetour(): number {
 }
 
 /** For a goroutine that turns out to wait rather than compute. It makes way for the next of those that do. */
-export function becomeBlocker(): void {
-  learnHabit(thisThread, Habit.Blocks);
-  const kind: Kind = words[self + Thread.OnDetour];
-  if (kind !== Kind.Slow && kind !== Kind.Express) return;
-  words[self + Thread.OnDetour] = Kind.Blocker;
+export function becomeBlocker(thread: number): void {
+  learnHabit(thread, Habit.Blocks);
+  const onDetour = threadRecord(thread) + Thread.OnDetour;
+  const kind: Kind = words[onDetour];
+  // The monitor and the thread may both get here, and the detour may be ending.
+  if ((kind !== Kind.Slow && kind !== Kind.Express) || !compareAndSet(onDetour, kind, Kind.Blocker)) return;
   add(Root.Detours, 1);
   endDetour(kind);
 }

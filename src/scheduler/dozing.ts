@@ -30,7 +30,7 @@ export function noteReturn(fn: unknown): void {
   if (caughtIn !== currentDispatch()) catches.clear();
   caughtIn = currentDispatch();
   catches.set(fn, (catches.get(fn) ?? 0) + 1);
-  if (isKnownToBlock(fn)) becomeBlocker();
+  if (isKnownToBlock(fn)) becomeBlocker(thisThread);
 }
 
 export function isKnownToBlock(fn: unknown): boolean {

@@ -3,7 +3,7 @@ import { FIRST_MACHINE, words } from "../memory/arena.ts";
 import { store } from "../memory/atomics.ts";
 import { Root, Thread, threadRecord } from "../memory/layout.ts";
 import { SLICE_MS } from "./clock.ts";
-import { Habit, learnHabit } from "./detours.ts";
+import { becomeBlocker, Habit, learnHabit } from "./detours.ts";
 import { Flag, flagOf } from "./flag.ts";
 import { rescueHeir } from "./heir.ts";
 import { machinesEnd, stateOf } from "./machines.ts";
@@ -117,7 +117,7 @@ class Stall {
     this.isSevere = this.waitingSamples >= SEVERE_WAITING_SAMPLES || opaqueMs >= SLICE_MS;
     if (this.isBlocked || this.isOpaque) this.publish(thread);
     // Code that uses no package can only be waiting for the collector, or for a lock of the runtime's.
-    if (this.waitingSamples >= SLICE_MS && mayBeInPackage(record)) learnHabit(thread, Habit.Blocks);
+    if (this.waitingSamples >= SLICE_MS && mayBeInPackage(record)) becomeBlocker(thread);
     else if (opaqueMs >= SLICE_MS) learnHabit(thread, Habit.Computes);
   }
 }

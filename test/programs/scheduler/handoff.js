@@ -153,6 +153,18 @@ function stretch(rounds) {
   raise(DONE);
 }
 
+/** The function has only computed so far, so its calls that block are queued as a backlog of computations. */
+export async function blockedAfterComputing(count) {
+  const fd = openPipe();
+  const hashOrRead = (rounds) => (rounds > 0 ? hash(rounds).length : readByte(fd));
+  const rounds = roundsThatTake(60);
+  await Promise.all([1, 2, 3].map(() => go(hashOrRead, rounds)));
+  const reads = Array.from({ length: count }, () => go(hashOrRead, 0));
+  await until(() => raised(BLOCKED) === count);
+  writeSync(fd, Buffer.alloc(count));
+  return (await Promise.all(reads)).reduce((sum, read) => sum + read);
+}
+
 export async function opaqueBacklog(count) {
   const rounds = roundsThatTake(40);
   const tasks = Array.from({ length: count }, () => go(stretch, rounds));
