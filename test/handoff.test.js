@@ -55,6 +55,10 @@ describe("blocking calls", () => {
     assert.equal(await run(1, root, "handoff.pinnedBesideBlocking"), 2);
   });
 
+  test("so does a function that is known to block, when it is preempted on its way to the call", async () => {
+    assert.equal(await run(1, root, "handoff.preemptedBeforeBlocking"), "x");
+  });
+
   test("it does so however many threads have them", async () => {
     assert.deepEqual(await run(1, root, "handoff.blockersAwaitPinned", 8), [8, 8, 8, 8]);
   });

@@ -11,7 +11,15 @@ import { exchange } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
 import { G, GByte, GHalf, Kind, MASK_SHIFT, Outcome, Thread } from "../memory/layout.ts";
 import { now } from "../scheduler/clock.ts";
-import { endDetour, followHabit, hasHabit, noteReturn, weakenHabit } from "../scheduler/detours.ts";
+import {
+  endDetour,
+  followHabit,
+  hasHabit,
+  mayBlockPinned,
+  noteReturn,
+  sendOnDetour,
+  weakenHabit,
+} from "../scheduler/detours.ts";
 import { isTracing } from "../scheduler/events.ts";
 import { Flag, forceFlag } from "../scheduler/flag.ts";
 import { ensureProcessor, timeHeld, yieldInPlace } from "../scheduler/hold.ts";
@@ -65,7 +73,9 @@ export function run(g: number): void {
   const pinned = words[g + G.Home] === NO_THREAD ? undefined : (listenerAt(words[g + G.Listener]) as Pinned);
   const kind: Kind = bytes[4 * g + GByte.Kind];
   if (kind === Kind.Started) {
-    if (pinned !== undefined || staysHere(g)) dispatch(g, pinned);
+    if (pinned !== undefined) dispatch(g, pinned);
+    else if (mayBlockPinned(g) && hasNeverWaited(g)) resumeOnDetour(g);
+    else if (staysHere(g)) dispatch(g, undefined);
   } else if (kind !== Kind.Fresh) {
     runDetour(g, kind);
   } else if (hasHabit(g)) {
@@ -76,11 +86,22 @@ export function run(g: number): void {
   }
 }
 
+/** Then it is still at what its function does first, which is what a habit is about. */
+function hasNeverWaited(g: number): boolean {
+  return operationOf(g) === preemption && words[g + G.Case] !== 0;
+}
+
+function resumeOnDetour(g: number): void {
+  noteDeparture(g);
+  sendOnDetour(g, Kind.Resuming);
+}
+
 function runDetour(g: number, kind: Kind): void {
   const code = words[g + G.Code];
   const start = now() - timeHeld;
   words[self + Thread.OnDetour] = kind;
   if (kind === Kind.Blocking) forceFlag(thisThread, Flag.Lowered);
+  if (kind === Kind.Resuming) bytes[4 * g + GByte.Kind] = Kind.Started;
   dispatch(g, undefined);
   if (processor === 0) disown();
   noteReturn(code);
@@ -294,7 +315,10 @@ function shouldStepAside(g: number, frames: Frame | undefined): boolean {
   checkDepth(frames);
   const isOver = answerFlag();
   if (!isOver && processor !== 0) return false;
-  if (contact.level === Contact.None && (isOver || words[self + Thread.OnDetour] === 0)) return true;
+  if (contact.level === Contact.None && (isOver || words[self + Thread.OnDetour] === 0)) {
+    words[g + G.Case] = words[self + Thread.Starting] !== 0 || hasNeverWaited(g) ? 1 : 0;
+    return true;
+  }
   if (isOver) {
     noteResident(g);
     yieldInPlace();

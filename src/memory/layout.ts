@@ -259,7 +259,7 @@ export const enum G {
   Operation = 7,
   /** Wakers of a select race to set this. Until it starts, its context. For a ticket: whether it is queued. */
   Claim = 8,
-  /** The select case that won. Until it starts, the shape of its arguments. */
+  /** The select case that won. Until it starts, the shape of its arguments. Once preempted: 1 if it has never waited. */
   Case = 10,
   /** 0, or once it is cancelled, a payload with the reason or DEFAULT_REASON. Whoever holds its task, atomically. */
   Cancel = 11,
@@ -302,6 +302,8 @@ export const enum Kind {
   Blocker,
   /** From `go.blocking`. */
   Blocking,
+  /** On a detour, though it has started: its function blocks, and it was preempted on its way to the call. */
+  Resuming,
   Started,
   /** Stands in a run queue for an M that needs a P. */
   Ticket,

@@ -86,6 +86,11 @@ export function hasHabit(g: number): boolean {
   return bytes[4 * g + GByte.Kind] === Kind.Fresh && habitOf(g) !== 0 && words[g + G.Cancel] === 0;
 }
 
+/** For a mobile goroutine that has started. A call that blocked here would hold up those that are pinned. */
+export function mayBlockPinned(g: number): boolean {
+  return words[self + Thread.Pinned] !== 0 && habitOf(g) < 0 && words[g + G.Cancel] === 0;
+}
+
 function claimExpress(): boolean {
   const isAlone = coarseSince(words[Root.SlowArrivedAt]) >= BURST_GAP_MS;
   words[Root.SlowArrivedAt] = coarseNow();
@@ -109,7 +114,7 @@ export function noteCancelled(g: number): void {
 
 function callOffDetour(g: number): void {
   if (isExpress(g)) add(Root.ExpressDetours, -1);
-  bytes[4 * g + GByte.Kind] = Kind.Fresh;
+  bytes[4 * g + GByte.Kind] = bytes[4 * g + GByte.Kind] === Kind.Resuming ? Kind.Started : Kind.Fresh;
   append(Root.GlobalQueue, g);
   wakeIdleProcessor();
   endActivity();

@@ -107,7 +107,7 @@ export function placesOf(g: number): number {
 }
 
 export function lastOperationOf(g: number): number {
-  return bytes[4 * g + GByte.Kind] === Kind.Started ? words[g + G.Operation] & ((1 << MASK_SHIFT) - 1) : NOT_STARTED;
+  return bytes[4 * g + GByte.Kind] >= Kind.Resuming ? words[g + G.Operation] & ((1 << MASK_SHIFT) - 1) : NOT_STARTED;
 }
 
 /** Each such event says who the goroutine is, since the trace may not reach back to its Spawn. */

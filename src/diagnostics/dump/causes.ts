@@ -67,7 +67,7 @@ function causeOfWait({ waiting, kind }: Goroutine, findings: Findings): string {
 function causeOfQueueing({ kind, home }: Goroutine, findings: Findings): string {
   const procs = words[Root.Procs];
   if (kind !== Kind.Fresh && kind !== Kind.Started) {
-    const habit = kind === Kind.Blocker || kind === Kind.Blocking ? "blocks" : "computes with no safepoints";
+    const habit = kind >= Kind.Blocker ? "blocks" : "computes with no safepoints";
     return `waits for a spare thread, since its function ${habit}`;
   }
   const watch = findings.threads.get(home);

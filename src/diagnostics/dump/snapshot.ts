@@ -57,7 +57,7 @@ function readOnce(g: number, runsOn: number): Goroutine {
   const state = stateOfGoroutine(g);
   const kind: Kind = bytes[4 * g + GByte.Kind];
   const home = words[g + G.Home];
-  const isSuspended = kind === Kind.Started && runsOn === NO_THREAD;
+  const isSuspended = kind >= Kind.Resuming && runsOn === NO_THREAD;
   const isParked = isSuspended && state !== State.Runnable;
   return {
     g,

@@ -39,6 +39,22 @@ export async function manyBlocked(count, isDeclared) {
   return { bytes, whileAllBlocked, wasServed: servedMeanwhile > 0, hadThreadEach: peak > count, afterwards };
 }
 
+/** The reader is preempted on its way to the call, and the thread that finds it next has the writer pinned to it. */
+export async function preemptedBeforeBlocking() {
+  const fd = openPipe();
+  const reader = go(() => {
+    for (raise(BLOCKED); raised(STOP) === 0; );
+    return execFileSync("head", ["-c", "1", "pipe"], { encoding: "utf8" });
+  });
+  await until(() => raised(BLOCKED) === 1);
+  go(async () => {
+    raise(STOP);
+    await new Promise((resolve) => setTimeout(resolve, 50));
+    writeSync(fd, "x");
+  });
+  return await reader;
+}
+
 /** The blocked goroutine has others in its P's own queue. */
 export async function queueBehindBlocked() {
   const fd = openPipe();
