@@ -309,6 +309,11 @@ export const enum Kind {
   Ticket,
 }
 
+/** Relies on the order of `Kind`: those that have not started come first. */
+export function hasStarted(kind: Kind): boolean {
+  return kind >= Kind.Resuming;
+}
+
 /** Blocks that never change their type, so that a canceller may read one that has been freed. */
 export const enum Pool {
   Goroutines,

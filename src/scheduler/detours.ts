@@ -7,7 +7,7 @@
 import { bytes, MONITOR_THREAD, onMain, words } from "../memory/arena.ts";
 import { add, compareAndSet, exchange, load, store } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
-import { G, GByte, Kind, Root, Thread, threadRecord, UNIT_HABITS, UNIT_RETURNS } from "../memory/layout.ts";
+import { G, GByte, hasStarted, Kind, Root, Thread, threadRecord, UNIT_HABITS, UNIT_RETURNS } from "../memory/layout.ts";
 import { coarseNow, coarseSince } from "./clock.ts";
 import { findSleepingMachine, isSingleThreaded } from "./machines.ts";
 import { ready } from "./ready.ts";
@@ -114,7 +114,7 @@ export function noteCancelled(g: number): void {
 
 function callOffDetour(g: number): void {
   if (isExpress(g)) add(Root.ExpressDetours, -1);
-  bytes[4 * g + GByte.Kind] = bytes[4 * g + GByte.Kind] === Kind.Resuming ? Kind.Started : Kind.Fresh;
+  bytes[4 * g + GByte.Kind] = hasStarted(bytes[4 * g + GByte.Kind]) ? Kind.Started : Kind.Fresh;
   append(Root.GlobalQueue, g);
   wakeIdleProcessor();
   endActivity();

@@ -8,7 +8,7 @@ import { allocate } from "../memory/allocator.ts";
 import { bytes, floats, halves, words } from "../memory/arena.ts";
 import { compareAndSet, load, store } from "../memory/atomics.ts";
 import { self } from "../memory/counters.ts";
-import { G, GByte, GHalf, Kind, MASK_SHIFT, Root, Thread } from "../memory/layout.ts";
+import { G, GByte, GHalf, hasStarted, MASK_SHIFT, Root, Thread } from "../memory/layout.ts";
 import { lock, unlock } from "../memory/lock.ts";
 import { now } from "./clock.ts";
 import { Event, EventField, NAME_UNITS, NOT_STARTED, Wake } from "./event-format.ts";
@@ -107,7 +107,7 @@ export function placesOf(g: number): number {
 }
 
 export function lastOperationOf(g: number): number {
-  return bytes[4 * g + GByte.Kind] >= Kind.Resuming ? words[g + G.Operation] & ((1 << MASK_SHIFT) - 1) : NOT_STARTED;
+  return hasStarted(bytes[4 * g + GByte.Kind]) ? words[g + G.Operation] & ((1 << MASK_SHIFT) - 1) : NOT_STARTED;
 }
 
 /** Each such event says who the goroutine is, since the trace may not reach back to its Spawn. */

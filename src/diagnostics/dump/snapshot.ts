@@ -5,7 +5,17 @@ import { Unit } from "../../linker/unit.ts";
 import { goroutineRecords } from "../../memory/allocator.ts";
 import { bytes, FIRST_MACHINE, halves, NO_THREAD, words } from "../../memory/arena.ts";
 import { load } from "../../memory/atomics.ts";
-import { G, GByte, GHalf, Kind, MAX_UNITS, Thread, threadRecord, UNIT_DIRECTORY } from "../../memory/layout.ts";
+import {
+  G,
+  GByte,
+  GHalf,
+  hasStarted,
+  type Kind,
+  MAX_UNITS,
+  Thread,
+  threadRecord,
+  UNIT_DIRECTORY,
+} from "../../memory/layout.ts";
 import { coarseSince } from "../../scheduler/clock.ts";
 import { machinesEnd } from "../../scheduler/machines.ts";
 import { State, stateOfGoroutine, timeInState } from "../../scheduler/states.ts";
@@ -57,7 +67,7 @@ function readOnce(g: number, runsOn: number): Goroutine {
   const state = stateOfGoroutine(g);
   const kind: Kind = bytes[4 * g + GByte.Kind];
   const home = words[g + G.Home];
-  const isSuspended = kind >= Kind.Resuming && runsOn === NO_THREAD;
+  const isSuspended = hasStarted(kind) && runsOn === NO_THREAD;
   const isParked = isSuspended && state !== State.Runnable;
   return {
     g,
